@@ -136,7 +136,7 @@ def test_version_1_opens():
         ({"version": 2}, "newer"),
         ({"looks": [{}]}, "no 'target'"),
         ({"screen": None}, "screen"),
-        ({"lag": "x"}, "not a"),
+        ({"lag": "x"}, "damaged"),
     ],
 )
 def test_other_files_are_refused(tmp_path, change, cause):

@@ -15,9 +15,9 @@ from eyes.errors import EyesError
 from eyes.frametop import paths
 from eyes.frametop.capture_index import read_clocks, read_index
 from eyes.frametop.frames_file import FRAME_BYTES, HEIGHT, WIDTH
-from eyes.frametop.json_files import opened, read_lines
 from eyes.frametop.practice import Click, copy_lines, read_clicks
 from eyes.io.files import PathLike
+from eyes.io.json_files import opened, read_lines
 from eyes.io.table import Table
 from eyes.maths.arrays import Image
 

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyes.errors import EyesError
-from eyes.frametop.json_files import opened
+from eyes.io.json_files import opened
 from eyes.maths.arrays import Floats
 
 MOST_LINES = 2_000_000  # three hours at 2 x 90 frames a second, which is 400 GB of frames

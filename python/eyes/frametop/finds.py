@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from eyes.frametop.json_files import append_lines
 from eyes.headset.reports import Sighting
+from eyes.io.json_files import append_lines
 
 
 class FindsLog:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eyes.frametop.json_files import read_lines
 from eyes.headset.gaze import Pair
 from eyes.io.files import replacing
+from eyes.io.json_files import read_lines
 
 BEFORE, AFTER = 5.0, 60.0  # seconds around a capture whose lines of the probe's log belong to it
 STEAMVR_SOURCES = ("mmap1", "mmap2", "action", "left", "right")

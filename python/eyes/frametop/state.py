@@ -15,11 +15,10 @@ from typing import Any
 from eyes.errors import EyesError
 from eyes.frametop import paths
 from eyes.frametop import state_formats as formats
-from eyes.frametop.json_files import Unreadable, append_lines, read_json, read_lines, write_json
 from eyes.headset.calibration import Calibration
-from eyes.headset.checks import reading
 from eyes.headset.tracker import Tracker
 from eyes.io.files import PathLike, make_folder, replacing
+from eyes.io.json_files import Unreadable, append_lines, read_json, read_lines, reading, write_json
 
 CALIBRATION = "calibration.json"
 DOTS = "calibration-dots.jsonl"

@@ -7,10 +7,11 @@ from typing import Any
 
 from eyes.errors import EyesError
 from eyes.headset.calibration import MOST_DOTS, Calibration, Dot, EyeFit, quadratic_from_dict, quadratic_to_dict
-from eyes.headset.checks import direction, number, numbers, pair, reading
+from eyes.headset.checks import direction
 from eyes.headset.gaze import Pair
 from eyes.headset.looks import Look
 from eyes.headset.reports import Lesson
+from eyes.io.json_files import number, numbers, pair, reading
 
 VERSION = 1
 CAMERAS = ("0", "1")
@@ -71,7 +72,7 @@ def dots_from_records(records: Iterable[dict[str, Any]], made: Any) -> tuple[Dot
     """The sound dots of one calibration."""
     dots = []
     for record in records:
-        with suppress(EyesError), reading("dot", {"version": VERSION}, VERSION):
+        with suppress(EyesError), reading("dot"):
             if record["made"] == made:
                 right, left = (_look(record["eye"].get(camera)) for camera in CAMERAS)
                 dots.append(Dot(direction(*pair(record["truth"])), (right, left)))
@@ -90,7 +91,7 @@ def shifts_record(shifts: Sequence[Sequence[float]], made: Any) -> dict[str, Any
 
 def shifts_from_record(record: Any, calibration: Calibration, made: Any) -> list[Pair] | None:
     """Each eye's shift in pixels from any form of state.json; None if it belongs to another calibration."""
-    with reading("shift", {"version": VERSION}, VERSION):
+    with reading("shift"):
         if record["calibration"] != made:
             return None
         return [_shift(record, eye, fit) if fit else (0.0, 0.0) for eye, fit in enumerate(calibration.fits)]

@@ -5,11 +5,11 @@ from collections import deque
 from typing import Any, Self
 
 from eyes.headset.calibration import Calibration, Dot, EyeFit
-from eyes.headset.checks import numbers, pair
 from eyes.headset.gaze import Pair
 from eyes.headset.looks import glint_midpoint, median_point
 from eyes.headset.method import Evidence, Method, Reading
 from eyes.headset.pupil import Pupil
+from eyes.io.json_files import numbers, pair
 
 SPREAD_FLOOR = 0.3  # degrees
 JUMP_PIXELS = (3.0, 40.0)

@@ -1,20 +1,19 @@
 """A calibration: the dots that were looked at, and each eye's quadratics through them."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
 from eyes.errors import EyesError
-from eyes.headset.checks import direction, finite, number, numbers, pair, reading
+from eyes.headset.checks import direction, finite
 from eyes.headset.gaze import Eye, Pair
 from eyes.headset.looks import Look
 from eyes.headset.reports import TooFewDots
 from eyes.headset.sift import sift
-from eyes.io.files import PathLike, replacing
+from eyes.io.files import PathLike
+from eyes.io.json_files import loading, number, numbers, pair, reading, write_json
 from eyes.maths.arrays import Floats
 from eyes.maths.polynomial import Quadratic, fit_quadratic
 
@@ -124,23 +123,12 @@ class Calibration:
 
     def save(self, path: PathLike) -> None:
         """Writes an owner-only JSON file, atomically."""
-        with replacing(path) as scratch:
-            scratch.write_text(json.dumps(self.to_dict()))
+        write_json(path, self.to_dict())
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        try:
-            with Path(path).open("rb") as file:
-                text = file.read(LARGEST_FILE + 1)
-            if len(text) > LARGEST_FILE:
-                raise EyesError(f"larger than {LARGEST_FILE >> 20} MB, so not a calibration")
-            return cls.from_dict(json.loads(text))
-        except OSError as error:
-            raise EyesError(f"{path}: cannot read: {error.strerror}") from error
-        except (ValueError, RecursionError) as error:
-            raise EyesError(f"{path}: not JSON: {error}") from error
-        except EyesError as error:
-            raise EyesError(f"{path}: {error}") from error
+        with loading(path, "calibration", VERSION, LARGEST_FILE) as stored:
+            return cls.from_dict(stored)
 
     def to_table(self) -> "Table":
         """A row for each eye at each dot: dot, eye, target_yaw, target_pitch, x, y, yaw, pitch, error."""

@@ -9,10 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from eyes.errors import EyesError
 from eyes.headset.calibration import Dot
-from eyes.headset.checks import pair
 from eyes.headset.gaze import Pair
 from eyes.headset.looks import History, summarise_with_pair
 from eyes.headset.pupil import Pupil
+from eyes.io.json_files import pair
 from eyes.maths.arrays import Floats
 from eyes.maths.polynomial import fit_quadratic
 

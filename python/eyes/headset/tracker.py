@@ -11,7 +11,7 @@ from eyes.errors import EyesError
 from eyes.headset.baselines import ClickMethod, GlintMethod, PupilMethod, SlipMethod
 from eyes.headset.calibration import Calibration, Dot
 from eyes.headset.camera import Camera, usable
-from eyes.headset.checks import direction, finite, numbers, pair, reading
+from eyes.headset.checks import direction, finite
 from eyes.headset.collector import Collector, dot_between
 from eyes.headset.gaze import Event, Eye, Gaze, Movement, Pair
 from eyes.headset.method import Evidence, Method
@@ -30,6 +30,7 @@ from eyes.headset.reports import (
     Status,
 )
 from eyes.headset.steady import Pointer
+from eyes.io.json_files import numbers, pair, reading
 
 METHODS: dict[str, type[Method]] = {
     "pupil": PupilMethod,
@@ -138,7 +139,7 @@ class Tracker:
         """Starts from a calibration made earlier or elsewhere, and each eye's last known shift in pixels."""
         if not isinstance(calibration, Calibration) or not calibration.mapped:
             raise EyesError("expected a Calibration that maps an eye; Calibration.load(path) reads one from a file")
-        with reading("shift", {"version": 0}, 0):
+        with reading("shift"):
             start = list(map(pair, numbers(shifts, 2, 2)))
         self._adopt(calibration, METHODS[self.method].start(calibration, start, self._model))
 

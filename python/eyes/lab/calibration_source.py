@@ -6,10 +6,10 @@ from pathlib import Path
 from eyes.errors import EyesError
 from eyes.frametop import paths, state
 from eyes.frametop.capture import Capture
-from eyes.frametop.json_files import read_json
 from eyes.frametop.state_formats import calibration_from_record
 from eyes.headset.calibration import Calibration
 from eyes.io.files import PathLike
+from eyes.io.json_files import read_json
 
 
 def open_calibration(source: PathLike) -> Calibration | Capture:

@@ -16,9 +16,9 @@ from numpy.typing import NDArray
 from eyes import _core
 from eyes.errors import EyesError
 from eyes.frametop.capture import Capture
-from eyes.frametop.json_files import opened
 from eyes.headset.pupil import NoPupil, Pupil, PupilFinder
 from eyes.io.files import PathLike, replacing
+from eyes.io.json_files import opened
 from eyes.lab.second_core import Progress, run_jobs
 
 CACHE = "features.msgpack"

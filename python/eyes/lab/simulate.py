@@ -16,10 +16,10 @@ from eyes.errors import EyesError
 from eyes.frametop.capture import SIMULATED, Capture
 from eyes.frametop.capture_writer import CaptureWriter
 from eyes.frametop.frames_file import FRAME_BYTES, HEIGHT, WIDTH
-from eyes.frametop.json_files import append_lines, write_json
 from eyes.frametop.practice import Click, click_line
 from eyes.headset.gaze import Pair
 from eyes.io.files import PathLike
+from eyes.io.json_files import append_lines, write_json
 from eyes.sim.options import check_range
 
 MOST_CLICKS = 3000

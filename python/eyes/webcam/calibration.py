@@ -16,15 +16,16 @@ from numpy.typing import ArrayLike
 
 from eyes.errors import EyesError
 from eyes.io.files import PathLike
+from eyes.io.json_files import loading, write_json
 from eyes.maths.arrays import Floats
 from eyes.maths.ridge import Ridge, fit_ridge
-from eyes.webcam import stored
 from eyes.webcam.features import Sample, feature_kind
 
 VERSION = 1
 MIN_DOTS = 5
 MAX_LOOKS = 5000
 CLICKS_KEPT = 60
+_LARGEST_FILE = 64 << 20
 _PENALTIES = np.logspace(-3.5, -2, 4)  # for eye widths or iris radii; less would fit what a nod undoes
 _HEAD_STEP = np.array([4.0, 4.0, 5.0, 5.0, 5.0, 0.08])  # of `head_state`: each spoils the gaze about equally
 _HEAD_PENALTY = 0.25  # per step squared: keeps a still head's jitter from being fitted
@@ -130,11 +131,12 @@ class ScreenCalibration:
 
     def save(self, path: PathLike) -> None:
         looks = [vars(look) for look in self.looks]
-        stored.save(path, VERSION, {"features": self.features, "screen": self.screen, "lag": self.lag, "looks": looks})
+        content = {"features": self.features, "screen": self.screen, "lag": self.lag, "looks": looks}
+        write_json(path, {"version": VERSION} | content)
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        with stored.opened(path, "a webcam calibration", VERSION) as content:
+        with loading(path, "webcam calibration", VERSION, _LARGEST_FILE) as content:
             looks = []
             for look in content["looks"]:
                 target, features, head = (np.asarray_chkfinite(look[k], float) for k in ("target", "features", "head"))

@@ -7,7 +7,6 @@ import numpy as np
 
 from eyes.headset.baselines import ClickMethod
 from eyes.headset.calibration import Calibration, Dot
-from eyes.headset.checks import numbers
 from eyes.headset.gaze import Pair
 from eyes.headset.looks import Look
 from eyes.headset.method import Evidence, Method, Reading
@@ -25,6 +24,7 @@ from eyes.headset.model.start import Earlier, start
 from eyes.headset.model.teacher import Teacher
 from eyes.headset.model.view import Ruler, View
 from eyes.headset.pupil import Pupil
+from eyes.io.json_files import numbers
 
 NINE_IN_TEN = 2.0  # deviations of the filter's, which is a little cautious
 USUAL_AIM = 0.28  # degrees per axis

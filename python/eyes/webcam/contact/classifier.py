@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from eyes.errors import EyesError
 from eyes.extras import needs_extra
 from eyes.io.files import PathLike
+from eyes.io.json_files import loading, write_json
 from eyes.io.table import Table
 from eyes.maths.arrays import Floats
-from eyes.webcam import stored
 from eyes.webcam.measurements import MEASUREMENTS
 
 VERSION = 1
@@ -97,7 +97,7 @@ class ContactClassifier:
         low, high = self.training_range
         content = {"feature_names": MEASUREMENTS, "scaler1": vars(self.first), "scaler2": vars(self.second)}
         fit = {"coef": self.coefficients, "intercept": self.intercept}
-        stored.save(path, VERSION, content | fit | {"training": {"feature_p01": low, "feature_p99": high}})
+        write_json(path, {"version": VERSION} | content | fit | {"training": {"feature_p01": low, "feature_p99": high}})
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
@@ -109,7 +109,7 @@ class ContactClassifier:
                 raise ValueError("a scale is not above 0")
             return Scaler(numbers(values["mean"], count), numbers(values["scale"], count))
 
-        with stored.opened(path, "an eye-contact classifier", VERSION) as content:
+        with loading(path, "eye-contact classifier", VERSION) as content:
             if tuple(content["feature_names"]) != MEASUREMENTS:
                 raise ValueError("its features are not the nine measurements")
             return cls(
