@@ -34,7 +34,8 @@ def test_links_and_benchmarks_exist(page):
         assert linked.exists(), target
         assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
     for module in re.findall(r"-m (bench[\w.]*\w)", page.read_text()):
-        assert (ROOT / f"{module.replace('.', '/')}.py").exists(), module
+        path = ROOT / module.replace(".", "/")
+        assert path.with_suffix(".py").exists() or (path / "__main__.py").exists(), module
 
 
 def test_every_command_is_listed_and_has_an_example(command):
