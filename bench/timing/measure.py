@@ -146,6 +146,10 @@ def running(command):
             yield process
         finally:
             process.terminate()
+            try:
+                process.wait(PATIENCE / 10)
+            finally:
+                process.kill()
 
 
 def cost_so_far(pid, start):
