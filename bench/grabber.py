@@ -27,7 +27,7 @@ from eyes.frametop.client import Client
 from eyes.frametop.clock import raw_clock
 from eyes.frametop.frames_file import FRAME_BYTES, FramesReader
 from eyes.frametop.gaze_file import GazeReader
-from eyes.frametop.steamvr_process import borrow
+from eyes.frametop.grab.steamvr_process import borrow
 from eyes.frametop.want import Want
 from eyes.sim import Options, Pose, frametop_dots
 from eyes.sim.steamvr import Bursts, SteamVR

@@ -29,6 +29,12 @@ uint32_t hash_chunks(const uint8_t* bytes, size_t chunks) {
   return hash;
 }
 
+bool is_noise(const uint8_t* bytes) {
+  int sum = 0;
+  for (size_t i = 0; i < kStretchChunks && sum < kNoisyTurns; ++i) sum += turns(bytes + i * kChunkBytes);
+  return sum >= kNoisyTurns;
+}
+
 void Fingerprint::take(const uint8_t* __restrict pixels) {
   uint32_t used[kChunksPerRow] = {};
   for (size_t y = 0; y < kHeight; ++y) {
@@ -47,29 +53,27 @@ Rewrite compare(const Fingerprint& before, const Fingerprint& after, const uint8
   uint32_t live[kChunksPerRow];
   for (size_t x = 0; x < kChunksPerRow; ++x) live[x] = !(after.padding >> x & 1);
   rewrite.left_over = !live[0] && before.chunks[0][0] != 0 && before.chunks[0][0] == after.chunks[0][0];
+  if (rewrite.left_over) return rewrite;
 
   size_t run = 0;
-  int recent_turns[kStretchChunks];
-  for (size_t y = 0; y < kHeight && !rewrite.left_over; ++y) {
+  for (size_t y = 0; y < kHeight; ++y) {
     uint32_t unchanged = 0;
     for (size_t x = 0; x < kChunksPerRow; ++x) unchanged |= live[x] & (before.chunks[y][x] == after.chunks[y][x]);
-    if (!unchanged) run = 0;
-    for (size_t x = 0; unchanged && x < kChunksPerRow; ++x) {
+    for (size_t x = 0; (unchanged || run) && x < kChunksPerRow; ++x) {
       if (!live[x]) continue;
-      if (before.chunks[y][x] != after.chunks[y][x]) {
-        run = 0;
+      run = before.chunks[y][x] == after.chunks[y][x] ? run + 1 : 0;
+      if (rewrite.left_over) {  // all that remains is to see how far it goes
+        rewrite.short_burst = run == 0;
+        if (run == 0 || run >= kShortestBurst) return rewrite;
         continue;
       }
       const size_t chunk = y * kChunksPerRow + x;
-      recent_turns[run++ % kStretchChunks] = turns(pixels + chunk * kChunkBytes);
       if (run >= kStretchChunks) {
-        int sum = 0;
-        for (const int count : recent_turns) sum += count;
-        rewrite.left_over = sum >= kNoisyTurns || before.padding == kAllPadding;  // a new buffer's zeros show through
+        const bool new_buffer = before.padding == kAllPadding;  // its zeros show through
+        rewrite.left_over = new_buffer || is_noise(pixels + (chunk + 1 - kStretchChunks) * kChunkBytes);
       }
       if (run > rewrite.longest_unchanged || rewrite.left_over) rewrite.unchanged_at = chunk;
       if (run > rewrite.longest_unchanged) rewrite.longest_unchanged = run;
-      if (rewrite.left_over) break;
     }
   }
   return rewrite;

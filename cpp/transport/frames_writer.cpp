@@ -1,22 +1,38 @@
 #include "transport/frames_writer.h"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 
 namespace eyes::transport {
 
+namespace {
+
+// A writer's lock lasts for as long as it has the file mapped.
+bool has_a_writer(const char* path) {
+  const Descriptor descriptor(open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  return descriptor >= 0 && flock(descriptor, LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
+}  // namespace
+
 int FramesWriter::ensure_file() {
+  const FramesHeader empty{kFramesMagic, kFramesVersion, kWidth, kHeight, kLayout.entries, kLayout.entry_size,
+                           {},           source_pid_,    {}};
   struct stat file;
   const auto size = static_cast<off_t>(kLayout.file_size());
   const bool exists = lstat(path_.c_str(), &file) == 0;
   if (exists && file.st_size == size && mapping_.mapped()) {
-    const bool newer_writer = FileIdentity::of(file) != mapping_.file();  // taking it back would start a tug of war
-    if (newer_writer || header().magic == kFramesMagic) return 0;
+    const bool ours = FileIdentity::of(file) == mapping_.file();
+    // Taking the name back from a newer writer would start a tug of war.
+    if (ours ? std::memcmp(&header(), &empty, offsetof(FramesHeader, count)) == 0 : has_a_writer(path_.c_str()))
+      return 0;
   }
   if (exists && !S_ISREG(file.st_mode) && !S_ISLNK(file.st_mode)) return EEXIST;  // never displace a device
 
@@ -27,8 +43,8 @@ int FramesWriter::ensure_file() {
   int error = posix_fallocate(descriptor, 0, size);
   if (!error && !mapping_.map(descriptor, kLayout.file_size(), true)) error = errno;
   if (!error) {
-    header() = {kFramesMagic, kFramesVersion, kWidth, kHeight, kLayout.entries, kLayout.entry_size,
-                {},           source_pid_,    {}};
+    header() = empty;
+    flock(descriptor, LOCK_EX | LOCK_NB);
     if (fchown(descriptor, owner_, group_) != 0 || rename(scratch.c_str(), path_.c_str()) != 0) error = errno;
   }
   if (error) {

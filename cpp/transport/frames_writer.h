@@ -14,8 +14,8 @@ class FramesWriter {
   // An id of -1 leaves that part of the ownership alone.
   FramesWriter(std::string path, uid_t owner, gid_t group) : path_(std::move(path)), owner_(owner), group_(group) {}
 
-  // Puts a new owner-only file at the path, unless ours is still there and whole or a newer writer has replaced it.
-  // Returns 0 or an errno value.
+  // Puts a new owner-only file at the path, unless ours is still there and whole or a newer writer, still running,
+  // has replaced it. Returns 0 or an errno value.
   int ensure_file();
   // Removes the file, unless another writer has replaced it.
   void remove_file();

@@ -10,11 +10,15 @@ namespace {
 // Seconds.
 constexpr double kShortestPeriod = 0.0075;  // 120 frames a second, with a margin
 constexpr double kLongestWait = 0.0072;     // under that, so that no frame begins and ends unseen
+constexpr double kLongestTail = 1 / 72.0;   // of a frame, after the next begins: a period at the lowest full rate
 constexpr double kStoppedAfter = 0.5;
 constexpr double kStoppedWait = 0.05;
 
 // So many frames in a row with old noise in them mean a source whose noise does not change, not lost bursts.
 constexpr int kMostPartialInARow = 16;
+// Frames.
+constexpr uint64_t kRemembered = 1000;
+constexpr uint64_t kProbation = 20;  // in which a camera can show short bursts before any flat run is let through
 
 constexpr uint32_t kStampProbe = 1;
 
@@ -96,6 +100,7 @@ void SlotWatcher::note_starts(const uint32_t (&changes)[kSlotsPerCamera], double
     Slot& slot = slots_[index];
     if (rhythm_.used_lately(index) && !(slot.state == State::kIdle && three_frames_old(slot))) {
       slot.changed |= changes[index];
+      if (slot.done_at > 0 && earlier_look > slot.done_at) slow_bursts_ = serial_ + kRemembered;
       if (slot.state == State::kIdle) forget(slot);  // it was not finished after all
     } else {
       begun[count++] = index;
@@ -135,9 +140,12 @@ void SlotWatcher::begin_frame(uint32_t index, uint32_t changes, double earlier_l
   }
   slot.changed = changes;
   slot.witness = nullptr;
+  slot.done_at = 0;
+  slot.inspected = slot.overdue = false;
   slot.serial = ++serial_;
   slot.t = rhythm_.frame_began(index, earlier_look, looked_at_, followers);
   for (Slot& older : slots_) {
+    if (later_frames(older) == 1 && rhythm_.period() > 2 * kLongestTail) older.done_at = slot.t + kLongestTail;
     if (later_frames(older) == 2) older.reusable_at = earlier_look + kShortestPeriod;
   }
 }
@@ -154,6 +162,25 @@ bool SlotWatcher::may_be_reused(const Slot& slot) const {
   return later_frames(slot) > 2 || (looked_at_ > slot.reusable_at && mostly_written(slots_[rhythm_.newest_slot()]));
 }
 
+// Without fresh noise, a timestamp may be all that a frame changes.
+bool SlotWatcher::mostly_written(const Slot& slot) const {
+  const int noisy_probes = lately(still_noise_) ? 0 : std::popcount(slot.awaited & ~kStampProbe);
+  return 2 * std::popcount(slot.changed) > std::min(lively_probes_, noisy_probes);
+}
+
+bool SlotWatcher::outwaited(const Slot& slot) const {
+  return surroundings_.pass_early && slot.done_at > 0 && looked_at_ >= slot.done_at && !lately(slow_bursts_);
+}
+
+// The slot holds the finished frame that `before` describes.
+void SlotWatcher::rest(Slot& slot) {
+  slot.state = State::kIdle;
+  slot.awaited = slot.probes[0] ? kStampProbe : 0;
+  for (uint32_t probe = 1; probe < kProbes; ++probe) {
+    slot.awaited |= uint32_t{is_noise(slot.pixels + probe_offset(probe))} << probe;
+  }
+}
+
 void SlotWatcher::forget(Slot& slot) {
   surroundings_.counts.missed += slot.state == State::kFilling;
   slot.state = State::kUnknown;
@@ -168,7 +195,7 @@ void SlotWatcher::settle_unknown_slots() {
     const bool finished = stopped || (std::popcount(slot.others) >= 2 && !rhythm_.used_lately(index));
     if (slot.state != State::kUnknown || !finished) continue;
     slot.before->take(slot.pixels);
-    slot.state = State::kIdle;
+    rest(slot);
   }
 }
 
@@ -182,23 +209,33 @@ SlotWatcher::Slot* SlotWatcher::oldest_filling() {
 
 bool SlotWatcher::worth_trying(const Slot& slot) const {
   if (later_frames(slot) >= 2) return true;
-  if (!surroundings_.pass_early || slot.straggler) return false;
-  const uint32_t waiting = ~slot.changed & ((1u << kProbes) - 1) & (slot.probes[0] ? ~0u : ~kStampProbe);
-  return !waiting && (!slot.witness || hash_chunks(slot.witness, 1) != slot.witness_hash);
+  if (outwaited(slot) && !slot.overdue) return true;
+  if (!surroundings_.pass_early || (slot.straggler && !outwaited(slot))) return false;
+  if (slot.awaited & ~slot.changed) return false;
+  return !slot.witness || hash_chunks(slot.witness, 1) != slot.witness_hash;
 }
 
 bool SlotWatcher::proves_whole(const Rewrite& rewrite) const {
-  const size_t by_chance = serial_ < chance_repeats_until_ ? kStretchChunks - 1 : 0;
-  return rewrite.same_padding && !rewrite.left_over && rewrite.longest_unchanged <= by_chance;
+  const bool may_be_flat = lately(flat_runs_) && !lately(short_bursts_) && serial_ > kProbation;
+  return rewrite.same_padding && !rewrite.left_over && rewrite.longest_unchanged < (may_be_flat ? kShortestBurst : 1);
+}
+
+Rewrite SlotWatcher::inspect(Slot& slot) {
+  spare_->take(slot.pixels);
+  std::atomic_thread_fence(std::memory_order_acquire);
+  const Rewrite rewrite = compare(*slot.before, *spare_, slot.pixels);
+  if (rewrite.short_burst) short_bursts_ = serial_ + kRemembered;
+  slot.inspected = true;
+  return rewrite;
 }
 
 // Returns whether the frame was committed. Otherwise the slot is still filling, or its frame is withheld.
 bool SlotWatcher::try_to_finish(Slot& slot) {
-  const bool finished = later_frames(slot) >= 2;
-  spare_->take(slot.pixels);
-  std::atomic_thread_fence(std::memory_order_acquire);
-  const Rewrite rewrite = compare(*slot.before, *spare_, slot.pixels);
+  const Rewrite rewrite = inspect(slot);
+  const bool lacks_a_burst = rewrite.left_over && !lately(still_noise_);
+  const bool finished = later_frames(slot) >= 2 || (outwaited(slot) && !lacks_a_burst);
   if (!finished && !proves_whole(rewrite)) {
+    slot.overdue = outwaited(slot);
     slot.witness = slot.pixels + rewrite.unchanged_at * kChunkBytes;
     slot.witness_hash = spare_->chunks[rewrite.unchanged_at / kChunksPerRow][rewrite.unchanged_at % kChunksPerRow];
     return false;
@@ -211,15 +248,15 @@ bool SlotWatcher::try_to_finish(Slot& slot) {
   if (slot.state != State::kFilling) return false;
 
   std::swap(slot.before, spare_);
-  slot.state = State::kIdle;
+  rest(slot);
   slot.straggler = rewrite.left_over;
   partial_in_a_row_ = rewrite.left_over ? std::min(partial_in_a_row_, kMostPartialInARow) + 1 : 0;
-  if (rewrite.longest_unchanged > 0 && !rewrite.left_over) chance_repeats_until_ = serial_ + 1000;
+  if (partial_in_a_row_ > kMostPartialInARow) still_noise_ = serial_ + kRemembered;
+  if (rewrite.longest_unchanged > 0 && !rewrite.left_over) flat_runs_ = serial_ + kRemembered;
 
   FrameCounts& counts = surroundings_.counts;
-  const bool partial = rewrite.left_over && partial_in_a_row_ <= kMostPartialInARow;
-  ++(!picture ? counts.missed : partial ? counts.partial : finished ? counts.waited : counts.early);
-  if (partial || !picture) return false;
+  ++(!picture ? counts.missed : lacks_a_burst ? counts.partial : finished ? counts.waited : counts.early);
+  if (lacks_a_burst || !picture) return false;
   if (!finished) rhythm_.frame_took(earlier_step_ - slot.t, this_step_ - slot.t);
   surroundings_.writer.commit(camera_, slot.t, camera_ * kSlotsPerCamera + static_cast<uint32_t>(&slot - slots_));
   return true;
@@ -234,6 +271,10 @@ int SlotWatcher::step() {
     if (!slot || !worth_trying(*slot)) break;
     committed += try_to_finish(*slot);
   }
+  // Short bursts show only in a young frame, so one that queues behind an older frame is inspected all the same.
+  for (Slot& slot : slots_) {
+    if (slot.state == State::kFilling && !slot.inspected && worth_trying(slot)) inspect(slot);
+  }
   settle_unknown_slots();
   return committed;
 }
@@ -242,8 +283,9 @@ double SlotWatcher::time_to_next_step(double now) const {
   if (now - changed_at_ > kStoppedAfter) return kStoppedWait;
   double wait = std::min(kLongestWait, rhythm_.wait_for_start(now));
   for (const Slot& slot : slots_) {
-    if (slot.state == State::kFilling && surroundings_.pass_early)
-      wait = std::min(wait, rhythm_.wait_for_end(slot.t, now));
+    if (slot.state != State::kFilling || !surroundings_.pass_early) continue;
+    wait = std::min(wait, rhythm_.wait_for_end(slot.t, now));
+    if (slot.done_at > now) wait = std::min(wait, slot.done_at - now);
   }
   return wait;
 }

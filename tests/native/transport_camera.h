@@ -18,9 +18,13 @@ struct Habits {
   size_t ring = kUsualRing;
   // Shares of the frames.
   double late = 0.1, reordered = 0.3, dropped = 0.02, skipped = 0, saturated = 0;
-  double stray = 0;  // the last burst comes later than the rules allow
+  double stray = 0;   // the last burst comes later than the rules allow
+  double crumbs = 0;  // the last burst is 64 bytes, from anywhere
+  double tail = 1;    // seconds after the next frame begins by which a late burst lands, if that is under a period
   bool padded = true, stamped = true;
   bool still = false;  // the same noise in every frame, but for a band at the top
+  bool noiseless = false;
+  size_t black_columns = 0, black_rows = 0;  // flat, from the left and the top
 };
 
 class Camera {
@@ -38,10 +42,13 @@ class Camera {
       picture = habits.still && &picture != pictures_ ? pictures_[0] : std::vector<uint8_t>(kFrameBytes);
       const size_t rows = habits.still && &picture != pictures_ ? 250 : kHeight;
       const bool saturated = chance(habits.saturated);
+      const auto scene = static_cast<size_t>(&picture - pictures_) / 6;  // flat pixels change now and then
       for (size_t y = 0; y < rows; ++y) {
         for (size_t x = habits.padded ? 64 : 0; x < (habits.padded ? 464 : kWidth); ++x) {
           const bool glare = saturated && y >= 100 && y < 103 && x >= 200 && x < 400;
-          picture[y * kWidth + x] = glare ? 255 : static_cast<uint8_t>(10 + x / 8 + random_() % 8);
+          const bool black = x < habits.black_columns || y < habits.black_rows;
+          const size_t lit = 10 + x / 8 + (habits.noiseless ? scene * (y > 90 && y < 310) : random_() % 8);
+          picture[y * kWidth + x] = static_cast<uint8_t>(glare ? 255 : black ? 4 + (scene == 0) : lit);
         }
       }
     }
@@ -97,10 +104,18 @@ class Camera {
       bursts.push_back({sent.size(), std::exchange(from, to), to});
     }
     if (chance(habits_.reordered)) std::shuffle(bursts.begin(), bursts.end(), random_);
+    const bool crumb = habits_.crumbs > 0 && chance(habits_.crumbs);
+    if (crumb) {
+      const Burst whole = bursts[1];
+      const size_t from = (whole.from + 64 + random_() % (whole.to - whole.from - 192)) / 64 * 64;
+      bursts[1].to = from;
+      bursts_.emplace(start + 0.002, Burst{sent.size(), from + 64, whole.to});
+      bursts_.emplace(start + 0.010, Burst{sent.size(), from, from + 64});
+    }
     const size_t lost = chance(habits_.dropped) ? 1 + random_() % (count - 1) : count;
     for (size_t i = 0; i < count; ++i) {
       double t = start + 0.006 * static_cast<double>(i) / static_cast<double>(count - 1);
-      if (i + 1 == count && chance(habits_.late)) t = start + period * uniform(1, 1.9);
+      if (i + 1 == count && chance(habits_.late)) t = start + period + uniform(0, std::min(0.9 * period, habits_.tail));
       if (i + 1 == count && chance(habits_.stray)) t = start + period * uniform(2, 2.9);
       if (i != lost) bursts_.emplace(t, bursts[i]);
     }

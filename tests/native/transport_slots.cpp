@@ -1,4 +1,4 @@
-// Slot completion against a camera in simulated time. Usage: transport_slots [FRAMES PER CASE]
+// Slot completion against a camera in simulated time. Usage: transport_slots [FRAMES PER CASE [SEED]]
 
 #include <memory>
 
@@ -10,6 +10,7 @@
 namespace {
 
 size_t frames_per_case = 400;
+unsigned seed = 1;
 
 struct Conditions {
   double stalls = 0;  // the chance of being put to sleep for up to 60 ms, at any reading of the clock
@@ -32,8 +33,8 @@ double median(std::vector<double> values) {
 
 Outcome watch(const char* name, const Habits& habits, Conditions conditions = {}) {
   std::vector<uint8_t> buffer(kUsualRing + slot_offset(kSlots)), pixels(kFrameBytes);
-  Camera camera(buffer, habits, 1);
-  std::mt19937 random(2);
+  Camera camera(buffer, habits, seed);
+  std::mt19937 random(seed + 1);
   double now = 100.1021;  // in mid-frame
   const auto clock = [&] {
     now += random() < conditions.stalls * 4294967296.0 ? 1e-5 * static_cast<double>(random() % 6000) : 5e-6;
@@ -78,7 +79,7 @@ Outcome watch(const char* name, const Habits& habits, Conditions conditions = {}
   outcome.median_time_error = median(time_errors);
   outcome.looks_per_frame = static_cast<double>(looks) / static_cast<double>(camera.sent.size());
   std::printf(
-      "%-28s %6zu passed (%5.1f%%), %zu torn, %zu early, age %4.1f ms, time error %.2f ms, %.1f looks a frame\n", name,
+      "%-32s %6zu passed (%5.1f%%), %zu torn, %zu early, age %4.1f ms, time error %.2f ms, %.1f looks a frame\n", name,
       outcome.passed, 100 * outcome.share, outcome.torn, static_cast<size_t>(outcome.counts.early),
       1e3 * outcome.median_age, 1e3 * outcome.median_time_error, outcome.looks_per_frame);
   CHECK(outcome.torn == 0);
@@ -106,7 +107,7 @@ size_t torn_if_taken_when_still(double quiet) {
       torn += !camera.source_of(pixels, slot);
     }
   }
-  std::printf("%-28s %6zu passed, %zu torn\n", "taken when still", taken, torn);
+  std::printf("%-32s %6zu passed, %zu torn\n", "taken when still", taken, torn);
   return torn;
 }
 
@@ -114,6 +115,7 @@ size_t torn_if_taken_when_still(double quiet) {
 
 int main(int count, char** arguments) {
   if (count > 1) frames_per_case = std::stoul(arguments[1]);
+  if (count > 2) seed = static_cast<unsigned>(std::stoul(arguments[2]));
 
   const Outcome left = watch("left camera", {});
   const Outcome old_rule = watch("frame after next", {}, {.pass_early = false});
@@ -134,17 +136,39 @@ int main(int count, char** arguments) {
   CHECK(watch("bursts later than allowed", {.stray = 0.02}).share > 0.85);
   CHECK(watch("headset off and on", {}, {.headset_off = true}).share > 0.95);
 
-  const Outcome glare = watch("saturated", {.saturated = 1});
-  CHECK(glare.share > 0.97 && glare.counts.early == 0);
+  for (const double fps : {15, 90}) {
+    const auto timely = [&](const std::string& name, Habits habits, double age, Conditions conditions = {}) {
+      habits.fps = fps;
+      const Outcome outcome =
+          watch((name + " at " + std::to_string(static_cast<int>(fps))).c_str(), habits, conditions);
+      return outcome.share > 0.85 && outcome.median_age < age;
+    };
+    const double at_once = 0.009, waited = fps == 15 ? 0.085 : 0.025;  // Frametop ignores gaze of 0.1 s
+    CHECK(timely("saturated", {.saturated = 1}, at_once));
+    CHECK(timely("mostly black", {.black_columns = 340}, at_once));
+    CHECK(
+        timely("black, with short bursts", {.dropped = 0, .crumbs = 0.5, .tail = 0.01, .black_columns = 200}, waited));
+    CHECK(timely("black rows", {.dropped = 0, .tail = 0.01, .black_rows = 120}, waited));
+    CHECK(timely("no noise", {.dropped = 0, .tail = 0.01, .noiseless = true}, waited + 0.007));
+    CHECK(
+        timely("no noise, stalls", {.dropped = 0, .tail = 0.01, .noiseless = true}, waited + 0.007, {.stalls = 2e-4}));
+    CHECK(timely("no noise or padding", {.dropped = 0, .tail = 0.01, .padded = false, .noiseless = true},
+                 waited + 0.007));
+    // Only the frames that differ from their slot's last can be seen at all.
+    const Habits bare{.fps = fps, .dropped = 0, .tail = 0.01, .stamped = false, .noiseless = true};
+    CHECK(watch("no noise or timestamp", bare).share > 0.1);
+    CHECK(timely("noise that stands still", {.dropped = 0, .tail = 0.01, .still = true}, waited));
+  }
+  const Outcome slow = watch("black rows, slow bursts", {.fps = 15, .late = 0.7, .dropped = 0, .black_rows = 60});
+  CHECK(slow.share > 0.9 && slow.median_age > 0.13);
   CHECK(watch("saturated at times", {.saturated = 0.5}).share > 0.97);
-  CHECK(watch("noise that stands still", {.late = 0, .dropped = 0, .still = true}).share > 0.9);
 
   // Frames that must wait outlast the shortest period, so the real one has to be learned while they are withheld.
-  const Habits slow_glare{.fps = 15, .late = 0, .dropped = 0, .saturated = 1};
-  CHECK(watch("saturated at 15, off and on", slow_glare, {.headset_off = true}).share > 0.9);
-  CHECK(watch("saturated at 15, stalls", slow_glare, {.stalls = 0.001}).share > 0.8);
-  CHECK(watch("saturated, 15 then 90", slow_glare, {.later_fps = 90}).share > 0.9);
-  CHECK(watch("saturated, 90 then 15", {.late = 0, .dropped = 0, .saturated = 1}, {.later_fps = 15}).share > 0.9);
+  const Habits slow_black{.fps = 15, .late = 0, .dropped = 0, .black_rows = 9};
+  CHECK(watch("black at 15, off and on", slow_black, {.headset_off = true}).share > 0.9);
+  CHECK(watch("black at 15, stalls", slow_black, {.stalls = 0.001}).share > 0.8);
+  CHECK(watch("black, 15 then 90", slow_black, {.later_fps = 90}).share > 0.9);
+  CHECK(watch("black, 90 then 15", {.late = 0, .dropped = 0, .black_rows = 9}, {.later_fps = 15}).share > 0.9);
 
   CHECK(watch("grabber stalls", {}, {.stalls = 0.003}).share > 0.75);
   CHECK(watch("grabber stalls, saturated", {.saturated = 0.7}, {.stalls = 0.003}).share > 0.7);

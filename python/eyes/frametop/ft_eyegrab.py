@@ -13,12 +13,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from eyes.errors import EyesError
-from eyes.frametop import buffer_tools, host
-from eyes.frametop.capture_writer import CaptureWriter
+from eyes.frametop import host
+from eyes.frametop.capture_writer import CaptureWriter, record
 from eyes.frametop.frames_file import FramesReader, FramesWriter
-from eyes.frametop.grabber import Grabber
-from eyes.frametop.recording import record
-from eyes.frametop.steamvr_process import EXECUTABLE, borrow
+from eyes.frametop.grab import buffer_tools
+from eyes.frametop.grab.loop import Grabber
+from eyes.frametop.grab.steamvr_process import EXECUTABLE, borrow
 
 if TYPE_CHECKING:
     from collections.abc import Callable

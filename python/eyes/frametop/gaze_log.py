@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
 import re
@@ -80,7 +79,7 @@ def _reading_directly(lines: BinaryIO, log: BinaryIO) -> Iterator[None]:
             sample = steam.latest()
             if sample and sample.n != last:
                 last = sample.n
-                write_all(lines, json.dumps(_tidy(_line(sample, tracker.latest()))).encode() + b"\n")
+                write_all(lines, host.strict_json(_line(sample, tracker.latest()), 6).encode() + b"\n")
 
     with ThreadPoolExecutor(1) as thread:
         following = thread.submit(follow)
@@ -122,14 +121,3 @@ def _line(steam: SteamSample, own: GazeSample | None) -> dict[str, Any]:
             slip=[eye.shift if eye.taught else None for eye in (own.left, own.right)],
         )
     return {"t": steam.t, "age": 1e3 * (now - steam.t), "n": steam.n, "src": sources, "eye": None}
-
-
-def _tidy(value: Any) -> Any:
-    """Rounds the numbers, and turns those that JSON cannot hold into null."""
-    if isinstance(value, dict):
-        return {key: _tidy(item) for key, item in value.items()}
-    if isinstance(value, (list, tuple)):
-        return [_tidy(item) for item in value]
-    if isinstance(value, float):
-        return round(value, 6) if math.isfinite(value) else None
-    return value

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import json
+import math
 import os
 import re
 import signal
@@ -40,6 +42,21 @@ def on_stop_signals(handle: Callable[[int], object]) -> None:
 
 def say(line: str) -> None:
     print(line, file=sys.stderr, flush=True)
+
+
+def strict_json(value: object, decimals: int) -> str:
+    """With the numbers rounded, and null for one that is not finite."""
+
+    def plain(item: object) -> object:
+        if isinstance(item, dict):
+            return {key: plain(part) for key, part in item.items()}
+        if isinstance(item, (list, tuple)):
+            return [plain(part) for part in item]
+        if isinstance(item, float):
+            return round(item, decimals) if math.isfinite(item) else None
+        return item
+
+    return json.dumps(plain(value))
 
 
 def seconds(text: str) -> float:

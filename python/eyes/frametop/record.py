@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING
 
 from eyes.errors import EyesError
 from eyes.frametop import host, paths
-from eyes.frametop.capture_writer import CaptureWriter
+from eyes.frametop.capture_writer import CaptureWriter, record
 from eyes.frametop.frames_file import FramesReader
 from eyes.frametop.gaze_log import logging_gaze
-from eyes.frametop.recording import record
 from eyes.frametop.want import Want
 
 if TYPE_CHECKING:

@@ -1,10 +1,10 @@
 """The tracker's reports, in the words and keys that Frametop's programs match."""
 
-import json
 import math
 from collections.abc import Sequence
 from typing import Any
 
+from eyes.frametop.host import strict_json
 from eyes.headset.calibration import FEWEST_DOTS, Calibration
 from eyes.headset.gaze import Eye
 from eyes.headset.reports import DotView, EyeStatus, Lesson, Seating, Status
@@ -71,15 +71,4 @@ def lesson(taught: Lesson) -> str:
 
 
 def as_json(value: Any) -> str:
-    """Short, and strict: a number that is not finite becomes null."""
-    return json.dumps(_plain(value))
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_plain(item) for item in value]
-    if isinstance(value, float):
-        return round(value, 4) if math.isfinite(value) else None
-    return value
+    return strict_json(value, 4)

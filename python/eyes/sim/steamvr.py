@@ -33,7 +33,8 @@ class SteamVR:
             steamvr.show(Pose(yaw=10, pitch=-5))
 
     The eyes hold the pose last shown. The process runs a program file of its own, `executable`, so that a grabber finds
-    no other. It keeps the true gaze in `eye_server`, an eye-server.mmap of that `layout` (4 or 5).
+    no other. It keeps the true gaze in `eye_server`, an eye-server.mmap of that `layout` (4 or 5). Unless `noisy`, the
+    frames of a pose differ only in their timestamps.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class SteamVR:
         bursts: Bursts | None = None,
         ring: int = USUAL_RING,
         layout: int = 5,
+        noisy: bool = True,
     ) -> None:
         check_range("rate", rate, 15, 120)
         check_range("layout", layout, 4, 5)
@@ -54,12 +56,12 @@ class SteamVR:
         folder = Path(self._scratch.name)
         self.executable = Path(shutil.copy(os.path.realpath(sys.executable), folder / "eyetracking"))
         self.eye_server = folder / "eye-server.mmap"
-        self._film, self._log = Film(folder, seed), (folder / "sent").open("a+b")
+        self._film, self._log = Film(folder, seed, noisy), (folder / "sent").open("a+b")
         self._pictures: dict[Pose, int] = {}
         self._sent: dict[int, Sent] = {}
         self._process: subprocess.Popen[bytes] | None = None
         self._settings: dict[str, Any] = {"folder": str(folder), "seed": seed, "rate": rate, "layout": layout}
-        self._change(bursts=dataclasses.asdict(bursts or Bursts()), worn=True, ring=ring)
+        self._change(bursts=dataclasses.asdict(bursts or Bursts()), worn=True, ring=ring, noisy=noisy)
         self.show(Pose())
         self.start()
 

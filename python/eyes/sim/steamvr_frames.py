@@ -57,9 +57,9 @@ class Sent(NamedTuple):
 class Film:
     """Frames made of a rendered picture and fresh noise. Padding and saturated pixels get none, as on a sensor."""
 
-    def __init__(self, folder: Path, seed: int) -> None:
+    def __init__(self, folder: Path, seed: int, noisy: bool) -> None:
         self._folder = folder
-        noise = np.random.default_rng(seed).normal(0, _NOISE, _NOISE_STARTS + _PIXELS)
+        noise = np.random.default_rng(seed).normal(0, _NOISE * noisy, _NOISE_STARTS + _PIXELS)
         self._noise = np.clip(noise.round(), -_NOISE_LIMIT, _NOISE_LIMIT).astype(np.int8).view(np.uint8)
         self._loaded: tuple[int, Image, Image] | None = None
 

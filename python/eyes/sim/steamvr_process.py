@@ -44,7 +44,7 @@ class Cameras:
     def __init__(self, settings: dict[str, Any]) -> None:
         self.settings = settings
         folder = Path(settings["folder"])
-        self._film, self._random = Film(folder, settings["seed"]), random.Random(settings["seed"])
+        self._film, self._random = Film(folder, settings["seed"], settings["noisy"]), random.Random(settings["seed"])
         self._bursts = Bursts(**settings["bursts"])
         self._frames, self._other = _buffer(BUFFER_BYTES), _buffer(2 * BUFFER_BYTES)
         self._log = (folder / "sent").open("ab", buffering=0)

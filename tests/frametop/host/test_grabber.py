@@ -12,7 +12,7 @@ import pytest
 
 from eyes.frametop.clock import raw_clock
 from eyes.frametop.frames_file import FramesReader
-from eyes.frametop.steamvr_process import borrow
+from eyes.frametop.grab.steamvr_process import borrow
 from eyes.frametop.want import Want, is_wanted
 from eyes.sim.steamvr import Bursts, SteamVR
 
@@ -44,6 +44,21 @@ def test_frames_are_whole_and_in_order(share, next_frames, rate, count):
         assert numbers and numbers == sorted(set(numbers)) and times == sorted(set(times))
 
 
+def test_frames_without_noise_need_not_wait_for_the_frame_after_next(share, eventually):
+    with SteamVR(seed=2, rate=15, bursts=Bursts(late=0.3, dropped=0), noisy=False) as steamvr:
+        share(steamvr)
+        reader = FramesReader()
+
+        def comes_before_it():
+            frame = eventually(reader.read)
+            begun, source = steamvr.sent(), steamvr.source_of(frame.pixels)
+            assert source
+            return max(sent.n for sent in begun if sent.camera == frame.camera) < source.n + 2
+
+        for _ in range(10):
+            eventually(comes_before_it)
+
+
 def test_it_follows_the_ring_a_restart_and_a_lost_file_and_cleans_up(share, steamvr, tmp_path, eventually):
     steamvr.move_ring(0x801040)
     steamvr.start()
@@ -61,8 +76,14 @@ def test_it_follows_the_ring_a_restart_and_a_lost_file_and_cleans_up(share, stea
     eventually(lambda: reader.status().source_pid == 0 and not borrowed(grabber))
     steamvr.start()
     assert frames_come()
-    (tmp_path / "cams").unlink()
-    assert frames_come()
+    for damage in (
+        Path.unlink,
+        lambda path: os.truncate(path, 100),
+        lambda path: path.write_bytes(path.read_bytes()[:8] + bytes(path.stat().st_size - 8)),
+        lambda path: Path(shutil.copy(path, tmp_path / "copy")).replace(path),  # as a killed writer leaves it
+    ):
+        damage(tmp_path / "cams")
+        assert frames_come()
     grabber.send_signal(signal.SIGTERM)
     log = grabber.communicate(timeout=60)[1]
     assert grabber.returncode == 0 and not list(tmp_path.iterdir())

@@ -38,13 +38,12 @@ def contents() -> dict[str, bytes]:
     """The bundle's files by relative path. Run as a folder, it is the installer's root half."""
     files = {f"eyes/{LIBRARY_PATH.name}": _checked_library()}
     files["__main__.py"] = b"from eyes.frametop.install.system import main\n\nmain()\n"
-    for package in ("eyes", "eyes/frametop", "eyes/frametop/install"):
-        files[f"{package}/__init__.py"] = b""
     modules = list(_ENTRIES)
     for module in modules:  # the list grows by what each one imports
         name = module.replace(".", "/") + ".py"
         if name not in files and (_PACKAGE.parent / name).is_file():
             files[name] = (_PACKAGE.parent / name).read_bytes()
+            files.update({f"{package}/__init__.py": b"" for package in Path(name).parents if package.name})
             for source, names in _IMPORT.findall(files[name].decode()):
                 modules += [source, *(f"{source}.{item}" for item in names.split(", "))]
     return dict(sorted(files.items()))

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from eyes.errors import EyesError
+from eyes.frametop.grab.steamvr_process import Buffer, Loan, borrow
 from eyes.frametop.native import Handle, library
-from eyes.frametop.steamvr_process import Buffer, Loan, borrow
 from eyes.frametop.want import is_wanted
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ _STATUS = struct.Struct("<6Q")
 
 class GrabberStatus(NamedTuple):
     early: int  # frames passed on as soon as they were whole
-    waited: int  # passed on when the frame after next began
+    waited: int  # passed on when the camera was done with them
     partial: int  # withheld, because a burst never came
     missed: int  # withheld, because the grabber was not looking or the slot held no picture
     ring: int  # its offset in the buffer
@@ -94,7 +94,7 @@ class Grabber:
         status = self.status()
         if status and any(status[:4]):
             self._say(
-                f"passed on {status.early} frames at once and {status.waited} two frames later; "
+                f"passed on {status.early} frames at once and {status.waited} after a wait; "
                 f"withheld {status.partial} that lacked a burst and {status.missed} others"
             )
         self._core, self._inode = None, 0

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
     from pathlib import Path
 
-    from eyes.frametop.steamvr_process import Buffer, Loan
+    from eyes.frametop.grab.steamvr_process import Buffer, Loan
 
 _PAGE = 4096
 _SNAPSHOT_GAP = 0.011  # seconds: about a frame
