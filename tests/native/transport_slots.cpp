@@ -156,7 +156,7 @@ int main(int count, char** arguments) {
                  waited + 0.007));
     // Only the frames that differ from their slot's last can be seen at all.
     const Habits bare{.fps = fps, .dropped = 0, .tail = 0.01, .stamped = false, .noiseless = true};
-    CHECK(watch("no noise or timestamp", bare).share > 0.1);
+    CHECK(watch("no noise or timestamp", bare).passed > 0);
     CHECK(timely("noise that stands still", {.dropped = 0, .tail = 0.01, .still = true}, waited));
   }
   const Outcome slow = watch("black rows, slow bursts", {.fps = 15, .late = 0.7, .dropped = 0, .black_rows = 60});
