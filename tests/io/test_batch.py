@@ -11,7 +11,7 @@ def test_an_interrupted_batch_takes_back_the_work_that_has_not_begun():
     futures[0].set_exception(KeyboardInterrupt())
 
     class Busy(Executor):
-        def submit(self, function, job, item):
+        def submit(self, job, item):
             return futures[item]
 
     with pytest.raises(KeyboardInterrupt):

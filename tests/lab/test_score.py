@@ -7,10 +7,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from eyes import EyesError
+from eyes import Analysis, Capture, EyesError
 from eyes.frametop.state import StateFolder
+from eyes.lab import trials
 from eyes.lab.clicks import calibrate
+from eyes.lab.report import write_report
 from eyes.lab.score import METHODS, score, score_clicks, score_many
+from eyes.lab.simulate import simulate
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +51,35 @@ def test_a_click_is_never_used_to_predict_itself(captures, capture_copy, other):
     change_clicks(capture_copy, move_one)
     after, moved = gazes()
     assert moved == pytest.approx(target + 2) and after == pytest.approx(before, nan_ok=True)
+
+
+def test_a_long_capture_is_left_out_in_parts_that_hide_each_click_too(capture_copy, monkeypatch):
+    monkeypatch.setattr(trials, "PARTS", 6)
+    monkeypatch.setattr(trials, "ENOUGH_DOTS", 13)
+    test_a_click_is_never_used_to_predict_itself(None, capture_copy, False)
+
+
+def test_a_click_that_is_logged_twice_counts_once(capture_copy):
+    change_clicks(capture_copy, lambda records: records * 2)
+    assert len(Capture(capture_copy).clicks) == 18
+
+
+def test_paths_may_start_at_home_and_wrong_types_are_eyes_errors(captures, tmp_path):
+    (tmp_path / "home").symlink_to(captures[0].folder.parent)
+    assert score_many(["~/first", captures[1]], "~/first", methods=["pupil"])["scored"].min() > 0
+    assert Analysis("~/second", "~/first").calibration.mapped
+    first = captures[0]
+    for call in (
+        lambda: Capture(None),
+        lambda: score(first, 3),
+        lambda: score(first, methods=["Eyes"]),
+        lambda: score_many(str(first.folder)),
+        lambda: simulate(tmp_path / "new", clicks=2.5),
+        lambda: write_report(first, tmp_path / "page.html"),
+        lambda: score(first, methods=[]).write_csv(None),
+    ):
+        with pytest.raises(EyesError):
+            call()
 
 
 def test_after_a_reseat_the_pupil_alone_is_lost_and_clicks_recover(captures):

@@ -7,7 +7,6 @@ import pytest
 from eyes import EyesError
 from eyes.lab import second_core
 from eyes.lab.analysis import Analysis
-from eyes.lab.features import Features
 from eyes.lab.second_core import run_jobs
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*multi-threaded:DeprecationWarning")  # the test runner's threads
@@ -45,6 +44,5 @@ def test_a_killed_forks_job_is_done_here_and_an_error_leaves_no_process():
 
 def test_two_cores_give_one_cores_results(captures):
     first, second = captures
-    assert Features(first, cache=False, second_core=True).finds == Features(first, cache=False).finds
     for sources in [(first,), (second, first)]:
         assert Analysis(*sources, second_core=True).errors.to_pandas().equals(Analysis(*sources).errors.to_pandas())

@@ -5,6 +5,7 @@ import stat
 import subprocess
 import sys
 import time
+from contextlib import suppress
 
 import cv2
 import numpy as np
@@ -126,7 +127,9 @@ def test_only_an_earlier_track_is_replaced_unasked(command, video, tmp_path):
     assert "is an input" in command("eyes", "track", video, "-o", video, "--overwrite").stderr
     assert output.read_text() == "my results"
     assert command("eyes", "track", video, "-o", output, "--overwrite").returncode == 0
-    assert command("eyes", "track", video, "-o", output).returncode == 0
+    assert command("eyes", "track", video, "-o", output, "--rate", 9).returncode == 0
+    output.write_text(annotated := output.read_text().replace("reason", "reason,trial"))
+    assert "--overwrite" in command("eyes", "track", video, "-o", output).stderr and output.read_text() == annotated
 
 
 def test_several_inputs_go_to_a_folder(command, video, folder, tmp_path):
@@ -135,20 +138,58 @@ def test_several_inputs_go_to_a_folder(command, video, folder, tmp_path):
     assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["eye é.csv", "stills.csv"]
 
 
-def test_one_input_may_go_to_a_folder_too(command, video, tmp_path):
-    assert command("eyes", "track", video, "-o", tmp_path / "new/out").returncode == 0
+def test_one_input_may_go_to_a_folder_but_not_over_its_namesakes_track(command, video, tmp_path):
+    for _ in range(2):
+        assert command("eyes", "track", video, "-o", tmp_path / "new/out").returncode == 0
+    (namesake := tmp_path / "new" / video.name).write_bytes(video.read_bytes()[: video.stat().st_size // 2])
+    assert "a different track" in command("eyes", "track", namesake, "-o", tmp_path / "new/out").stderr
     assert len(rows_of(tmp_path / "new/out/eye é.csv")) == 30
 
 
+def test_several_inputs_get_a_bar_each_on_a_terminal(video, folder, tmp_path):
+    screen, terminal = os.openpty()
+    arguments, shown = [sys.executable, "-m", "eyes", "track", video, folder, "-o", tmp_path / "out"], b""
+    with subprocess.Popen(arguments, stderr=terminal, env=os.environ | {"TERM": "xterm"}), suppress(OSError):
+        os.close(terminal)
+        while part := os.read(screen, 9999):
+            shown += part
+    os.close(screen)
+    assert b"1/2 eye" in shown and b"2/2 stills" in shown and b"t is empty without --rate" in shown
+
+
+def test_a_folders_rows_name_their_files_and_a_stray_picture_moves_none(folder, film):
+    cv2.imwrite(str(folder / "a plot.png"), np.zeros((60, 80, 3), np.uint8))
+    (folder / "old.png").mkdir()
+    table = eyes.track(folder, rate=10)
+    assert table["file"][[0, 11, 30]].tolist() == ["eye0.png", "eye11.PNG", "a plot.png"]
+    assert table["x"][:5] == pytest.approx(film[1][:5, 0], abs=0.5)
+
+
+def test_a_sensors_offset_does_not_hide_the_pupil(film):
+    assert eyes.track(film[0][:5] + np.uint16(32768))["x"] == pytest.approx(film[1][:5, 0], abs=0.5)
+    assert eyes.track(np.full((50, 50), 900, np.uint16))["reason"][0] == "blank picture"
+
+
+@pytest.mark.parametrize(
+    ("source", "options"),
+    [(None, {}), (b"eye.mp4", {}), ("", {}), ("a\0", {}), ([], {"rate": "30"}), (["a"], {"executor": 4})],
+)
+def test_a_wrong_type_is_an_eyes_error(source, options):
+    with pytest.raises(eyes.EyesError):
+        eyes.track(source, **options)
+
+
 def test_every_page_of_a_tiff_stack_is_a_frame(film, tmp_path, monkeypatch):
-    monkeypatch.setattr("eyes.io.frames._STACK_BYTES", 7 * 2 * film[0][0].size)
+    monkeypatch.setattr("eyes.io.frames._BYTES_AT_ONCE", 7 * 2 * film[0][0].size)
     for part, frames in enumerate(np.split(film[0], [20])):
         cv2.imwritemulti(str(tmp_path / f"part{part}.tif"), list(frames * np.uint16(16)))
     assert eyes.track(tmp_path / "part0.tif").row_count == 20
     assert eyes.track(tmp_path)["x"] == pytest.approx(eyes.track(film[0])["x"], abs=0.3, nan_ok=True)
 
 
-@pytest.mark.parametrize("names", [["9.9", "10.0", "10.25", "10.5"], ["1.1", "1.2", "1.10", "2.1"]])
+@pytest.mark.parametrize(
+    "names", [["9.9", "10.0", "10.25", "10.5"], ["1.1", "1.2", "1.10", "2.1"], ["c1_9.85s", "c1_9.9s", "c1_10s", "z"]]
+)
 def test_images_named_by_time_or_by_two_counters_keep_their_order(film, tmp_path, names):
     for name, frame in zip(names, film[0][::8], strict=True):
         cv2.imwrite(str(tmp_path / f"{name}.png"), frame)
@@ -183,7 +224,6 @@ def test_a_batch_stops_when_told_and_leaves_no_part_files(film, tmp_path, ending
     assert process.returncode != 0 and not list(out.iterdir())
 
 
-@pytest.mark.skipif(cv2.__version__ < "5", reason="only tried on OpenCV 5, which takes a name as bytes")
 def test_a_name_that_is_not_utf8(command, video, tmp_path):
     (folder := tmp_path / os.fsdecode(b"caf\xe9")).mkdir()
     done = command("eyes", "track", video.rename(folder / "eye.avi"), "-o", folder, "--overlay", folder / "o.mp4")

@@ -1,8 +1,9 @@
 """How commands talk to the user."""
 
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, TypeVar
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from eyes.io.table import Table
 
 Item = TypeVar("Item")
+Bar = Callable[[Iterable[Any], str, int | None], Iterable[Any]]  # as `progress`
 
 
 def run(app: typer.Typer) -> None:
@@ -22,6 +24,9 @@ def run(app: typer.Typer) -> None:
     except EyesError as error:
         say(f"error: {error}")
         sys.exit(1)
+    except MemoryError:
+        say("error: out of memory")
+        sys.exit(1)
     except OSError as error:
         if error.filename is None:
             raise
@@ -31,7 +36,7 @@ def run(app: typer.Typer) -> None:
 
 def say(message: str) -> None:
     """One plain line on stderr."""
-    print(message, file=sys.stderr)
+    print(f"{message}\n", end="", file=sys.stderr)  # in one write, so that threads' lines stay apart
 
 
 def print_table(table: "Table", title: str | None = None) -> None:
@@ -50,13 +55,27 @@ def print_table(table: "Table", title: str | None = None) -> None:
     rich.console.Console(markup=False, emoji=False, highlight=False, width=width).print(view)
 
 
-def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
+def progress(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
     """`items`, with a progress bar on stderr if that is a terminal."""
+    with progress_bars() as bar:
+        yield from bar(items, description, total)
+
+
+@contextmanager
+def progress_bars() -> Iterator[Bar]:
+    """Gives a function like `progress` that several threads can use at once."""
     if not sys.stderr.isatty():
-        return items
+        yield lambda items, description, total: items
+        return
     import rich.console
     import rich.markup
     import rich.progress
 
-    console = rich.console.Console(stderr=True)
-    return rich.progress.track(items, rich.markup.escape(description), total, console=console, transient=True)
+    def bar(items: Iterable[Item], description: str, total: int | None) -> Iterator[Item]:
+        task = bars.add_task(rich.markup.escape(description), total=total)
+        yield from bars.track(items, total, task)
+        bars.remove_task(task)
+
+    console = rich.console.Console(stderr=True, soft_wrap=True)
+    with rich.progress.Progress(console=console, transient=True, redirect_stdout=False) as bars:
+        yield bar

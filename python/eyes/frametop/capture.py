@@ -16,7 +16,7 @@ from eyes.frametop import paths
 from eyes.frametop.capture_index import read_clocks, read_index
 from eyes.frametop.frames_file import FRAME_BYTES, HEIGHT, WIDTH
 from eyes.frametop.practice import Click, copy_lines, read_clicks
-from eyes.io.files import PathLike
+from eyes.io.files import PathLike, as_path
 from eyes.io.json_files import opened, read_lines
 from eyes.io.table import Table
 from eyes.maths.arrays import Image
@@ -55,7 +55,7 @@ class Capture:
     """
 
     def __init__(self, name: "PathLike | Capture") -> None:
-        self.folder: Path = name.folder if isinstance(name, Capture) else paths.capture_folder(name)
+        self.folder: Path = name.folder if isinstance(name, Capture) else folder_of(name)
         if not os.path.isdir(self.folder):  # noqa: PTH112 (this one never raises)
             raise EyesError(f"{self.folder}: no such capture")
         self.name = self.folder.resolve().name
@@ -124,15 +124,14 @@ class Capture:
         """The practice clicks pressed while the frames ran, in time order; none without a practice.jsonl."""
         if not (path := self.folder / "practice.jsonl").exists():
             return []
-        first, last = self.times.min(), self.times.max() + 0.1
-        return [click for click in read_clicks(path, self.clocks) if first < click.t <= last]
+        return read_clicks(path, self.clocks, float(self.times.min()), float(self.times.max()) + 0.1)
 
     def import_clicks(self, log: PathLike | None = None) -> int:
         """Makes practice.jsonl from the probe's log, if that has lines of this time. Gives their number."""
         offset = self.clocks[0] - self.clocks[1]
         span = float(self.times.min()) + offset, float(self.times.max()) + offset
         vars(self).pop("clicks", None)
-        return copy_lines(Path(log or paths.practice_log()), self.folder / "practice.jsonl", *span)
+        return copy_lines(as_path(log or paths.practice_log()), self.folder / "practice.jsonl", *span)
 
     @cached_property
     def steamvr(self) -> Table:
@@ -146,6 +145,12 @@ class Capture:
 
     def __repr__(self) -> str:
         return f"Capture({str(self.folder)!r}: {len(self)} frames, {self.duration:.1f} s)"
+
+
+def folder_of(name: PathLike) -> Path:
+    """Where a capture of that path or name would be."""
+    path = as_path(name)
+    return path if "/" in os.fsdecode(name) else paths.capture_folder(path)
 
 
 def _map(descriptor: int, first: int, count: int) -> Image:

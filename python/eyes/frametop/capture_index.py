@@ -67,14 +67,13 @@ def read_clocks(path: Path) -> tuple[float, float]:
 
 
 def _lines(path: Path) -> Iterator[str]:
-    with opened(path) as file, io.TextIOWrapper(file, "utf-8-sig", "replace") as text:
+    with opened(path) as file:
         if path.stat().st_size > LARGEST_FILE:
             raise EyesError(f"{path}: larger than {LARGEST_FILE >> 20} MB")
-        for _ in range(MOST_LINES + 1):
-            if not (line := text.readline(LONGEST_LINE)):
-                return
-            yield line
-    raise EyesError(f"{path}: has more than {MOST_LINES:,} lines")
+        content = file.read()
+    if max(content.count(b"\n"), content.count(b"\r")) > MOST_LINES:
+        raise EyesError(f"{path}: has more than {MOST_LINES:,} lines")
+    return (line[:LONGEST_LINE] for line in io.TextIOWrapper(io.BytesIO(content), "utf-8-sig", "replace"))
 
 
 def _numbers(fields: list[str]) -> list[float]:

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from eyes.errors import EyesError
 from eyes.headset.gaze import Pair
 from eyes.io.files import replacing
 from eyes.io.json_files import read_lines
 
 BEFORE, AFTER = 5.0, 60.0  # seconds around a capture whose lines of the probe's log belong to it
+MOST_CLICKS = 20_000
 STEAMVR_SOURCES = ("mmap1", "mmap2", "action", "left", "right")
 
 
@@ -25,9 +27,15 @@ class Click(NamedTuple):
     pointer_miss: float = math.nan  # degrees from the pointer, as shown, to the target at the press
 
 
-def read_clicks(path: Path, clocks: tuple[float, float]) -> list[Click]:
-    """The usable clicks of a log, in time order. `clocks` is (Unix time, the frames' clock) at one moment."""
-    return sorted(click for record in read_lines(path) if (click := _click(record, clocks[1] - clocks[0])))
+def read_clicks(path: Path, clocks: tuple[float, float], start: float, end: float) -> list[Click]:
+    """A log's usable clicks from `start` to `end`, in order. `clocks` is (Unix time, frames' clock) at one moment."""
+    clicks = {}  # by time: a line that is there twice would teach a tracker the very click that it is scored on
+    for record in read_lines(path):
+        if (click := _click(record, clocks[1] - clocks[0])) and start < click.t <= end:
+            clicks[click.t] = click
+            if len(clicks) > MOST_CLICKS:
+                raise EyesError(f"{path}: has more than {MOST_CLICKS:,} clicks")
+    return sorted(clicks.values())
 
 
 def _click(record: dict[str, Any], frames_minus_wall: float) -> Click | None:

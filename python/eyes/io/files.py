@@ -13,10 +13,19 @@ PathLike = str | os.PathLike[str]
 _NAME_END = 40  # characters that a scratch file keeps of a name, which may be as long as names can be
 
 
+def as_path(path: PathLike) -> Path:
+    """A user's path, in which ~ is the home folder."""
+    if not isinstance(path, str | os.PathLike):
+        raise EyesError(f"expected a path, not {type(path).__name__}")
+    if "\0" in (name := os.fsdecode(path)) or not name:
+        raise EyesError(f"{name!r:.200} is not a path")
+    return Path(os.path.expanduser(name))  # noqa: PTH111 (this one leaves a name such as ~draft.csv alone)
+
+
 @contextmanager
 def replacing(path: PathLike) -> Iterator[Path]:
     """Yields an owner-only scratch file, with the same suffix, that takes the place of `path` if the block succeeds."""
-    target = Path(path).expanduser()
+    target = as_path(path)
     scratch = None
     try:
         if target.exists() and not target.is_file():
@@ -37,7 +46,7 @@ def replacing(path: PathLike) -> Iterator[Path]:
 def make_folder(path: PathLike, *, private: bool = True) -> None:
     """Makes a folder, owner-only if `private`, and any missing parents. One that exists is left as it is."""
     try:
-        Path(path).expanduser().mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
+        as_path(path).mkdir(0o700 if private else 0o777, parents=True, exist_ok=True)
     except OSError as error:
         cause = "a file has that name" if isinstance(error, FileExistsError) else error.strerror
         raise EyesError(f"{path}: cannot make the folder: {cause}") from error
@@ -45,5 +54,5 @@ def make_folder(path: PathLike, *, private: bool = True) -> None:
 
 def refuse_existing(path: PathLike, overwrite: bool) -> None:
     """Raises if writing to `path` would destroy something that the user has not given up."""
-    if not overwrite and os.path.lexists(Path(path).expanduser()):
+    if not overwrite and os.path.lexists(as_path(path)):
         raise EyesError(f"{path}: already exists; choose another name or use --overwrite")

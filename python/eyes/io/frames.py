@@ -4,6 +4,9 @@ import math
 import os
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from decimal import Decimal
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +14,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyes.errors import EyesError
-from eyes.io.batch import run_batch
-from eyes.io.files import PathLike
-from eyes.io.grey import MAX_SIDE
+from eyes.io.batch import core_count, run_batch
+from eyes.io.files import PathLike, as_path
+from eyes.io.grey import check_size
+from eyes.maths.shapes import as_rate
 
 # Our errors name the file and the cause; the decoders' own chatter would only bury them.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-os.environ.setdefault("OPENCV_LOG_LEVEL", "SILENT")
 
 import cv2
 
+if "OPENCV_LOG_LEVEL" not in os.environ:
+    getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 4.13 moved it
+
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-_READ_AHEAD = 16  # images decoded at once, on every core
-_STACK_BYTES = 64 << 20  # of a stack's pages at once: each read counts its way there from the first page
+MOST_IMAGES = 2_000_000  # in one folder
+_STACK_SUFFIXES = {".tif", ".tiff"}
+_UNTIMED_SUFFIXES = {".264", ".265", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"}  # FFmpeg makes up 25 a second
+_VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv", *_UNTIMED_SUFFIXES}
+_BYTES_AT_ONCE = 64 << 20  # of decoded images; each read of a stack counts its way there from the first page
+_MOST_FILES_AT_ONCE = 64
+_LONGEST_DAMAGE = 1000  # frames in a row that fail before a video counts as ended
 _OWN_DEPTH = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
 _TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays a text file as a film of a terminal
 
@@ -35,59 +46,81 @@ def opencv_path(path: Path) -> Any:
 
 
 def read_image(path: PathLike) -> NDArray[Any]:
-    """An image at its own depth: grey [H, W] or BGR [H, W, 3]."""
-    _check_file(Path(path))
+    """An image, or a stack's first page, at its own depth: grey [H, W] or BGR [H, W, 3]."""
+    _check_file(path := as_path(path))
     try:
-        image = cv2.imdecode(np.fromfile(path, np.uint8), _OWN_DEPTH)
+        image = cv2.imread(opencv_path(path), _OWN_DEPTH)
     except cv2.error:
         image = None
     if image is None:
         raise EyesError(f"{path}: not an image that can be decoded")
-    if max(image.shape) > MAX_SIDE:
-        raise EyesError(f"{path}: the image is {image.shape[1]} x {image.shape[0]}; the limit is {MAX_SIDE} a side")
+    check_size(image.shape[1], image.shape[0], f"{path}: the image")
     return image
 
 
 def list_images(folder: PathLike) -> list[Path]:
-    """A folder's images in natural order: 2.png comes before 10.png, and 0.25.png before 0.5.png."""
+    """A folder's images in natural order: 2.png comes before 10.png, and 0.25.png before 0.5.png.
+
+    Those with no number come last, so that a stray picture does not move the frames.
+    """
+    folder = as_path(folder)
     try:
-        paths = [p for p in Path(folder).iterdir() if p.suffix.lower() in IMAGE_SUFFIXES and p.name[0] != "."]
+        with os.scandir(folder) as entries:
+            listed = {entry.name: entry.is_dir() for entry in islice(entries, MOST_IMAGES + 1)}
     except OSError as error:
         raise EyesError(f"{folder}: {error.strerror}") from error
-    if not paths:
+    if len(listed) > MOST_IMAGES:
+        raise EyesError(f"{folder}: holds more than {MOST_IMAGES:,} files")
+    suffixes = {name: "/" if inner else name[name.rfind(".") :].lower() for name, inner in listed.items()}
+    images, videos, folders = (
+        [name for name, suffix in suffixes.items() if suffix in kinds and name[0] != "."]
+        for kinds in (IMAGE_SUFFIXES, _VIDEO_SUFFIXES, {"/"})
+    )
+    if len(images) <= len(videos) and (videos or folders):  # a thumbnail does not make it a folder of frames
+        kind = "videos" if videos else "folders"
+        raise EyesError(f"{folder}: holds {kind}, not frames; name them, such as {folder / min(videos or folders)}")
+    if not images:
         raise EyesError(f"{folder}: the folder holds no images")
+    return [folder / name for name in _in_order(images)]
+
+
+def _in_order(names: list[str]) -> list[str]:
+    numbered = [name for name in names if re.search("[0-9]", name)]
     # Named by their times, unless 1.1 and 1.10 are both there, which makes each name two counters.
-    times = {float(p.stem): p for p in paths if re.fullmatch(r"[0-9]+(\.[0-9]+)?", p.stem)}
-    if len(times) == len(paths):
-        return [times[t] for t in sorted(times)]
-    return sorted(paths, key=lambda p: [int(s) if s.isdecimal() else s.lower() for s in re.split(r"(\d+)", p.name)])
+    matches = (re.fullmatch(r"(.*?)([0-9]+(?:\.[0-9]+)?)[^0-9]*", name) for name in numbered)
+    times = {(match[1], Decimal(match[2])): match[0] for match in matches if match}
+    if len(times) == len(numbered) and len({prefix for prefix, _ in times}) == 1:
+        numbered = [times[key] for key in sorted(times)]
+    else:
+        numbered.sort(key=lambda name: [int(s) if s.isdecimal() else s.lower() for s in re.split(r"(\d+)", name)])
+    return numbered + sorted(set(names) - set(numbered), key=str.lower)
 
 
 class Frames:
-    """Iterates over (seconds, image), in constant memory. Images are grey or BGR.
+    """Iterates over (seconds, image), in constant memory. Images are grey or BGR, turned as a player would show them.
 
-    Times come from `rate` if given, else from the video; images have no time of their own, so theirs is NaN.
+    Times come from `rate` if given, else from the video, counted from its first frame. Images and bare streams such as
+    .h264 have no time of their own, so theirs is NaN.
     """
 
     def __init__(self, path: PathLike, rate: float | None = None) -> None:
-        if rate is not None and not 0 < rate < math.inf:
-            raise EyesError(f"the frame rate must be above 0, not {rate}")
-        self.path = Path(path).expanduser()
-        self.rate = rate
+        self.path = as_path(path)
+        self.rate = as_rate(rate)
         self.count: int | None = None  # as promised by the video's header, where it has one
-        self.warning: str | None = None  # set when a video ends early or an image is unreadable
-        self._given_rate = rate
-        self.files = list_images(self.path) if self.path.is_dir() else []
+        self.warning: str | None = None  # set when a video is damaged or an image is unreadable
+        self.files = list_images(self.path) if os.path.isdir(self.path) else []  # noqa: PTH112 (this one never raises)
         if not self.files and self.path.suffix.lower() in IMAGE_SUFFIXES:
             self.files = [self.path]
-        self._pages = [_page_count(file) for file in self.files]
+        self.pages = [_page_count(file) for file in self.files]  # frames in each of those
+        self._stamped = False
         if self.files:
-            self.count = sum(self._pages)
+            self.count = sum(self.pages)
         else:
-            video = self._open_video()
-            self.count = max(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
-            self.rate = rate or video.get(cv2.CAP_PROP_FPS) or None
-            video.release()
+            with self._video() as video:
+                self.count = max(int(video.get(cv2.CAP_PROP_FRAME_COUNT)), 0) or None
+                self._stamped = not rate and bool(self.count or self.path.suffix.lower() not in _UNTIMED_SUFFIXES)
+                if self._stamped:
+                    self.rate = video.get(cv2.CAP_PROP_FPS) or None
 
     def __iter__(self) -> Iterator[tuple[float, NDArray[Any]]]:
         if self.files:
@@ -96,63 +129,95 @@ class Frames:
 
     def _images(self) -> Iterator[NDArray[Any]]:
         """A black picture stands in for one that cannot be read, so that the others keep their numbers."""
-        errors, shape = [], (64, 64)
-        for first in range(0, len(self.files), _READ_AHEAD):
-            for number, image in enumerate(run_batch(read_image, self.files[first : first + _READ_AHEAD]), first):
-                if isinstance(image, EyesError):
-                    errors.append(image)
-                    if len(errors) == len(self.files):
-                        raise errors[0]
-                    self.warning = f"{errors[0]}; {len(errors)} of {len(self.files)} images count as blank"
-                    image = np.zeros(shape, np.uint8)
-                shape = image.shape
-                yield image
-                yield from self._later_pages(self.files[number], self._pages[number], image)
+        done, failed, first_error, image = 0, 0, None, np.zeros((64, 64), np.uint8)
+        while done < len(self.files):
+            at_once = min(_BYTES_AT_ONCE // image.nbytes, _MOST_FILES_AT_ONCE) if done else 0
+            for read in run_batch(read_image, self.files[done : done + max(at_once, min(core_count(), 4))]):
+                if isinstance(read, EyesError):
+                    failed, first_error = failed + 1, first_error or read
+                    if failed == len(self.files):
+                        raise first_error
+                    self.warning = f"{first_error}; {failed} of {len(self.files)} images count as blank"
+                yield (image := np.zeros_like(image) if isinstance(read, EyesError) else read)
+                if self.files[done].suffix.lower() in _STACK_SUFFIXES:
+                    yield from self._later_pages(self.files[done], self.pages[done], image)
+                done += 1
 
     def _later_pages(self, file: Path, count: int, first: NDArray[Any]) -> Iterator[NDArray[Any]]:
-        done = 1
+        done, size = 1, first.nbytes
         while done < count:
-            pages = cv2.imreadmulti(opencv_path(file), done, max(_STACK_BYTES // first.nbytes, 1), flags=_OWN_DEPTH)[1]
+            at_once = min(max(_BYTES_AT_ONCE // first.nbytes, 1), count - done)
+            pages = cv2.imreadmulti(opencv_path(file), done, at_once, flags=_OWN_DEPTH)[1]
             if not pages:
                 self.warning = f"{file}: {count - done} of its {count} pages cannot be decoded, and count as blank"
-                yield from [np.zeros_like(first)] * (count - done)
+                yield from repeat(np.zeros_like(first), count - done)
                 return
-            done += len(pages)
+            done, size = done + len(pages), size + sum(page.nbytes for page in pages)
             yield from pages
+        if first.any() and file.stat().st_size > 3 * size + (1 << 20):
+            self.warning = (
+                f"{file}: only {count} of its pages can be read. It is cut short, or one of ImageJ's stacks "
+                "of over 4 GB; save that as an image sequence"
+            )
 
-    def _open_video(self) -> cv2.VideoCapture:
+    @contextmanager
+    def _video(self, *options: int) -> Iterator[cv2.VideoCapture]:
         _check_file(self.path)
-        video = cv2.VideoCapture(opencv_path(self.path), cv2.CAP_FFMPEG)
-        if not video.isOpened() or video.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
-            raise EyesError(f"{self.path}: not a video that can be decoded")
-        return video
-
-    def _video_frames(self) -> Iterator[tuple[float, NDArray[Any]]]:
-        video, done, t = self._open_video(), 0, -math.inf
-        period, header_rate = 1 / (self.rate or math.nan), video.get(cv2.CAP_PROP_FPS)
+        video = cv2.VideoCapture(opencv_path(self.path), cv2.CAP_FFMPEG, options)
         try:
-            while (image := video.read()[1]) is not None:
-                stamp = video.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                # Some containers give no stamps, or none for their last frames.
-                t = done * period if self._given_rate else stamp if stamp > t else t + period
-                yield t, image
-                done += 1
+            if not video.isOpened() or video.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
+                indexed = self.path.suffix.lower() in (".mov", ".mp4")
+                hint = "; this kind is unreadable if its recording or copying was cut off" if indexed else ""
+                raise EyesError(f"{self.path}: not a video that can be decoded{hint}")
+            width, height = video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)
+            check_size(int(width), int(height), f"{self.path}: the video")
+            video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # its default differs between releases
+            yield video
         finally:
             video.release()
+
+    def _video_frames(self) -> Iterator[tuple[float, NDArray[Any]]]:
+        done, lost, failures, start, t = 0, 0, 0, 0.0, -math.inf
+        period, count = 1 / (self.rate or math.nan), self.count or 0
+        with self._video() as video:
+            while True:
+                if (image := video.read()[1]) is None:
+                    failures += 1  # the end, or damage that the decoder may get past
+                    if failures > min(count - done, _LONGEST_DAMAGE):
+                        break
+                    continue
+                stamp, lost, failures = video.get(cv2.CAP_PROP_POS_MSEC) / 1000, lost + failures, 0
+                if not done:
+                    start = stamp - lost * period if lost else stamp
+                # Some containers give no stamps, or none for their last frames.
+                t = (stamp - start if stamp - start > t else t + period) if self._stamped else (done + lost) * period
+                yield t, image
+                done += 1
+            header_rate = video.get(cv2.CAP_PROP_FPS)
         if not done:
             raise EyesError(f"{self.path}: the video has no frame that can be decoded")
         # With a varying rate the header's count is only duration times rate, so the duration must fall short too.
-        # A trimmed video often counts one frame that it never shows.
-        if self.count and done + 1 < self.count and stamp * header_rate + 2 < self.count:
-            self.warning = f"{self.path}: the video is cut short; kept {done} of its {self.count} frames"
+        if lost or (done + 1 < count and stamp * header_rate + 2 < count and not self._is_trimmed(count)):
+            self.warning = (
+                f"{self.path}: the video seems damaged or cut short; kept {done} frames, and its header says {count}"
+            )
+
+    def _is_trimmed(self, count: int) -> bool:
+        """An editor that cuts without encoding again leaves frames in the file that are never shown."""
+        with suppress(EyesError), self._video(cv2.CAP_PROP_FORMAT, -1) as packets:
+            return all(packets.grab() for _ in range(count))
+        return False
 
 
 def _page_count(image: Path) -> int:
-    return max(cv2.imcount(opencv_path(image)), 1) if image.suffix.lower() in (".tif", ".tiff") else 1
+    is_stack = image.suffix.lower() in _STACK_SUFFIXES and os.path.isfile(image)  # noqa: PTH113 (this one never raises)
+    return max(cv2.imcount(opencv_path(image)), 1) if is_stack else 1
 
 
 def _check_file(path: Path) -> None:
     try:
+        if path.exists() and not path.is_file():
+            raise EyesError(f"{path}: not a plain file")
         with path.open("rb") as file:
             empty = not file.read(1)
     except OSError as error:

@@ -21,8 +21,7 @@ def as_grey(image: ArrayLike) -> Image:
             f"an image is an array of numbers, [H, W] or [H, W, 3], not {type(image).__name__} "
             f"of {pixels.dtype} with shape {pixels.shape}"
         )
-    if max(pixels.shape) > MAX_SIDE:
-        raise EyesError(f"the image is {pixels.shape[1]} x {pixels.shape[0]}; the limit is {MAX_SIDE} a side")
+    check_size(pixels.shape[1], pixels.shape[0])
     if not pixels.size:
         return np.zeros(pixels.shape[:2], np.uint8)
     if pixels.dtype != np.uint8:
@@ -34,6 +33,11 @@ def as_grey(image: ArrayLike) -> Image:
     return np.ascontiguousarray(pixels.reshape(pixels.shape[:2]))
 
 
+def check_size(width: int, height: int, what: str = "the image") -> None:
+    if max(width, height) > MAX_SIDE:
+        raise EyesError(f"{what} is {width} x {height}; the limit is {MAX_SIDE} a side")
+
+
 def _as_bytes(pixels: np.ndarray) -> Image:
     with np.errstate(over="ignore"):
         values = pixels.astype(np.float32)
@@ -41,8 +45,9 @@ def _as_bytes(pixels: np.ndarray) -> Image:
     if not np.isfinite(high - low):
         values[~np.isfinite(values)] = 0
         low, high = float(values.min()), float(values.max())
-    black = min(low, 0.0)  # keeping zero where it is keeps ratios of brightness
-    scale = 255 / max(high - black, 1e-30)
-    values *= scale
-    values += 0.5 - black * scale
+    # Keeping zero where it is keeps ratios of brightness, but a sensor's offset must not leave only a few grey levels.
+    black = max(min(low, 0.0), low - (high - low))
+    values -= black
+    values *= 255 / max(high - black, 1e-30)
+    values += 0.5
     return values.astype(np.uint8)

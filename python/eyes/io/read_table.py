@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from eyes.errors import EyesError
-from eyes.io.files import PathLike
+from eyes.io.files import PathLike, as_path
 from eyes.io.table import Table
 
 MAX_BYTES = 1 << 30
@@ -57,8 +57,8 @@ def read_table(
 
     try:
         required = [name for name in (*text, *numbers) if name not in optional]
-        delimiter, header_line, names = _find_header(Path(path), required, name_of)
-        lines, columns = _read_columns(Path(path), delimiter, header_line, names)
+        delimiter, header_line, names = _find_header(as_path(path), required, name_of)
+        lines, columns = _read_columns(as_path(path), delimiter, header_line, names)
     except OSError as error:
         raise EyesError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:

@@ -4,11 +4,14 @@ import csv
 import html
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eyes.extras import MissingExtraError
 from eyes.io.files import PathLike, replacing
 
 _SHOWN_ROWS = 30
@@ -36,14 +39,10 @@ class Table(dict[str, NDArray[Any]]):
         return Table({name: column[rows] for name, column in self.items()})
 
     def to_pandas(self) -> Any:
-        import pandas
-
-        return pandas.DataFrame(self)
+        return _library("pandas").DataFrame(self)
 
     def to_polars(self) -> Any:
-        import polars
-
-        return polars.DataFrame(self, nan_to_null=True)
+        return _library("polars").DataFrame(self, nan_to_null=True)
 
     def write_csv(self, path: PathLike) -> None:
         write_csv(path, list(self), self.rows())
@@ -75,11 +74,24 @@ def shown(cell: Any) -> str:
 
 
 def write_csv(path: PathLike, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    """Writes rows as they come. NaN becomes an empty cell, and text can never run as a spreadsheet formula."""
-    with replacing(path) as scratch, scratch.open("w", newline="", encoding="utf-8") as file:
+    """`write_rows` to an owner-only file, which appears once it is whole."""
+    with replacing(path) as scratch:
+        write_rows(scratch, names, rows)
+
+
+def write_rows(path: Path, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+    """Writes CSV as rows come. NaN becomes an empty cell, and text can never run as a spreadsheet formula."""
+    with path.open("w", newline="", encoding="utf-8", errors="replace") as file:
         writer = csv.writer(file)
         writer.writerow(map(_csv_cell, names))
         writer.writerows(map(_csv_cell, row) for row in rows)
+
+
+def _library(name: str) -> Any:
+    try:
+        return import_module(name)
+    except ModuleNotFoundError as error:
+        raise MissingExtraError(f"this needs {name}; run: pip install {name}") from error
 
 
 def _csv_cell(cell: Any) -> Any:

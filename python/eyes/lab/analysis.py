@@ -1,11 +1,9 @@
 """All that a capture shows, as tables."""
 
 import html
-import math
 import os
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 
@@ -14,15 +12,16 @@ from eyes.frametop.capture import Capture
 from eyes.frametop.practice import Click
 from eyes.headset.calibration import Calibration
 from eyes.headset.tracker import BASELINES, DEFAULT_METHOD, Tracker
-from eyes.io.files import PathLike
+from eyes.io.files import PathLike, as_path
 from eyes.io.table import Table
 from eyes.lab.calibration_source import open_calibration
 from eyes.lab.clicks import NO_GAZE, calibrate, click_table, median_gaze, require_clicks, summarise
 from eyes.lab.features import Features
 from eyes.lab.follow import EYE_NAMES, Followed, one_eye, pair_eyes, tabulate
-from eyes.lab.score import METHODS, WINDOW, score_clicks
+from eyes.lab.score import METHODS, score_clicks
 from eyes.lab.second_core import Progress
 from eyes.lab.steamvr import RAW
+from eyes.lab.trials import WINDOW
 from eyes.maths.angles import degrees_between
 from eyes.maths.bootstrap import bootstrap_interval
 from eyes.maths.quality import measure_looks, summarise_looks
@@ -61,7 +60,7 @@ class Analysis:
         if isinstance(source, Capture):
             self.calibrated_by = f"a calibration fitted on the clicks of {source.name}"
         elif isinstance(calibration, str | os.PathLike) and source:
-            self.calibrated_by = f"the calibration in {Path(calibration).resolve().name}"
+            self.calibrated_by = f"the calibration in {as_path(calibration).resolve().name}"
         elif isinstance(source, Calibration):
             self.calibrated_by = "the given calibration"
         elif source is None:
@@ -72,7 +71,7 @@ class Analysis:
     @cached_property
     def features(self) -> Features:
         """What the finder saw in each frame."""
-        return Features(self.capture, progress=self._progress, second_core=self._second_core)
+        return Features(self.capture, progress=self._progress)
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -173,7 +172,7 @@ class Analysis:
         """One row a method: scored, clicks, median, the median's 95% interval (low, high), mean, p90."""
         table, errors = summarise(self.errors), self.errors.select(np.isfinite(self.errors["error"]))
         samples = (errors["error"][errors["method"] == method] for method in table["method"])
-        low, high = np.array([_interval(sample) for sample in samples]).T
+        low, high = np.array(list(map(bootstrap_interval, samples))).T
         after = {name: table.pop(name) for name in ("mean", "p90")}
         return Table(table, low=low, high=high, **after)
 
@@ -197,7 +196,7 @@ class Analysis:
     def _given(self) -> Calibration | Features | None:
         if isinstance(self._source, Capture):
             require_clicks(self._source)
-            return Features(self._source, progress=self._progress, second_core=self._second_core)
+            return Features(self._source, progress=self._progress)
         return self._source
 
     @cached_property
@@ -224,7 +223,3 @@ class Analysis:
 def stack(table: Table, prefix: str = "", names: Sequence[str] = ("yaw", "pitch")) -> np.ndarray:
     """Columns side by side, as the plots and the quality measures take them."""
     return np.column_stack([table[prefix + name] for name in names])
-
-
-def _interval(errors: np.ndarray) -> tuple[float, float]:
-    return bootstrap_interval(errors) if len(errors) > 1 else (math.nan, math.nan)

@@ -4,14 +4,14 @@ import inspect
 import os
 import zlib
 from bisect import bisect_left, bisect_right
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from threading import Event
 from typing import Any, NamedTuple
 
 import msgpack
-import numpy as np
-from numpy.typing import NDArray
 
 from eyes import _core
 from eyes.errors import EyesError
@@ -19,7 +19,7 @@ from eyes.frametop.capture import Capture
 from eyes.headset.pupil import NoPupil, Pupil, PupilFinder
 from eyes.io.files import PathLike, replacing
 from eyes.io.json_files import opened
-from eyes.lab.second_core import Progress, run_jobs
+from eyes.lab.second_core import Progress
 
 CACHE = "features.msgpack"
 VERSION = 1
@@ -43,18 +43,16 @@ class Features:
             gaze = tracker.feed_pupil(*find)
 
     The cache is used only with the very frames and finder that made it. With `cache=False` it is neither read nor
-    written, and a folder that cannot be written does without. With `second_core`, a fork searches the left eye.
+    written, and a folder that cannot be written does without.
     """
 
-    def __init__(
-        self, capture: PathLike | Capture, *, cache: bool = True, progress: Progress = iter, second_core: bool = False
-    ) -> None:
+    def __init__(self, capture: PathLike | Capture, *, cache: bool = True, progress: Progress = iter) -> None:
         self.capture = capture = capture if isinstance(capture, Capture) else Capture(capture)
         path, key = capture.folder / CACHE, _key(capture)
         finds = _load(path, key, len(capture)) if cache else None
         self.cached = finds is not None
         if finds is None:
-            finds = _search(capture, progress, second_core)
+            finds = _search(capture, progress)
             if cache:
                 _save(path, key, finds)
         self.finds = finds
@@ -64,23 +62,25 @@ class Features:
         return self.finds[bisect_left(self._times, start) : bisect_right(self._times, end)]
 
 
-def _search(capture: Capture, progress: Progress, second_core: bool) -> list[Find]:
-    order = capture.times.argsort(kind="stable")
+def _search(capture: Capture, progress: Progress) -> list[Find]:
+    """Each eye on a thread of its own."""
+    order, abandoned = capture.times.argsort(kind="stable"), Event()
+    eyes = capture.eyes[order]
 
-    def search(numbers: NDArray[np.intp], progress: Progress = iter) -> list[Find]:
-        finders, finds = (PupilFinder(), PupilFinder()), []
-        for eye, t, pixels in capture.frames(map(numbers.item, progress(range(len(numbers)))), copy=False):
-            finder = finders[eye]
+    def search(eye: int, progress: Progress) -> list[Find]:
+        finder, finds, numbers = PupilFinder(), [], order[eyes == eye]
+        for _, t, pixels in capture.frames(map(numbers.item, progress(range(len(numbers)))), copy=False):
+            if abandoned.is_set():
+                break
             finds.append(Find(eye, t, finder.find(pixels, t), finder.reason, finder.openness))
         return finds
 
-    if not second_core:
-        return search(order, progress)
-    eyes, right = capture.eyes[order], list[Find]()
-    (left,) = run_jobs(
-        [lambda: search(order[eyes == 1])], True, meanwhile=lambda: right.extend(search(order[eyes == 0], progress))
-    )
-    halves = iter(right), iter(left)
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            left = pool.submit(search, 1, iter)
+            halves = iter(search(0, progress)), iter(left.result())
+        finally:
+            abandoned.set()  # Ctrl-C reaches only this thread
     return [next(halves[eye]) for eye in eyes.tolist()]
 
 

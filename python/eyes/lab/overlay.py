@@ -64,9 +64,8 @@ def with_overlay(finds: Iterable[tuple[Find, Any]], path: Path, rate: float | No
                     size = picture.shape[1], picture.shape[0]
                     panels = [np.zeros_like(picture)] * (1 if eye is None else 2)
                     codec = cv2.VideoWriter.fourcc(*_CODECS[path.suffix.lower()])
-                    if not video.open(
-                        opencv_path(scratch), codec, round(rate or 30, 2), (size[0] * len(panels), size[1])
-                    ):
+                    pace = round(min(max(rate or 30, 1), 600), 2)  # MPEG-4 holds a rate as a 16-bit fraction
+                    if not video.open(opencv_path(scratch), codec, pace, (size[0] * len(panels), size[1])):
                         raise EyesError(f"{path}: cannot write a video")
                 if eye in waiting:  # its last picture is about to be replaced
                     video.write(np.hstack(panels))

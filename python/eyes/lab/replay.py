@@ -11,7 +11,7 @@ from eyes.frametop import paths
 from eyes.frametop.capture import Capture, CaptureFrame
 from eyes.frametop.clock import raw_clock
 from eyes.frametop.frames_file import FramesReader, FramesWriter
-from eyes.io.files import PathLike
+from eyes.io.files import PathLike, as_path
 
 LINGER = 0.1  # seconds that the file stays after the last frame, for its readers to get that too
 
@@ -33,7 +33,7 @@ def replay(
     numbers = capture.span(start, seconds)
     if not numbers:
         raise EyesError(f"{capture.folder}: no frames in that part; the capture lasts {capture.duration:.1f} s")
-    _refuse_other_files(Path(path))
+    _refuse_other_files(path := as_path(path))
     with FramesWriter(path) as writer:
         writer.set_source_pid(os.getpid())
         offset = raw_clock() - capture.times.item(numbers[0]) if now else 0.0

@@ -16,17 +16,10 @@ from eyes.headset.tracker import BASELINES, DEFAULT_METHOD
 from eyes.io.batch import run_batch
 from eyes.io.files import PathLike
 from eyes.io.table import Table
-from eyes.lab.clicks import (
-    NO_GAZE,
-    calibrate_with_clicks,
-    click_table,
-    require_clicks,
-    summarise,
-)
+from eyes.lab.clicks import NO_GAZE, calibrate_with_clicks, click_table, require_clicks, summarise
 from eyes.lab.features import Features
 from eyes.lab.second_core import Progress, run_jobs
 from eyes.lab.steamvr import pointer_misses, steamvr_gazes
-from eyes.lab.trials import WINDOW as WINDOW
 from eyes.lab.trials import eye_seen, followed, held_out
 
 Source = PathLike | Capture | Features
@@ -59,24 +52,25 @@ def score_clicks(
 
     With a `calibration`, or another capture to make one from, each tracker follows the whole capture as it would live,
     and is told of each click after being scored on it. Without, each click is scored by trackers that were calibrated
-    on the other clicks and have followed the last few. The default method is slow to calibrate, so it goes without up
-    to a quarter of the clicks at a time unless `exact`.
+    on the other clicks and have followed the last few. Unless `exact`, neighbouring clicks are left out together: a
+    fortieth of them, or up to a quarter for the default method, which is slow to calibrate.
 
     SteamVR's rows come first. A click at which neither eye was seen is NaN in every row.
 
     With `second_core` a fork of this process shares the work, and starts on it while `meanwhile` is called here.
     """
-    features = _features(capture, progress, second_core)
+    methods = _method_names(methods)
+    features = _features(capture, progress)
     clicks = require_clicks(features.capture)
     seen = [eye_seen(features, click) for click in clicks]
     gazes: dict[str, list[Pair]] = {method: [] for method in methods}
     training: Sequence[Click] = ()
     if calibration is None:
-        training, trials = clicks, held_out(features, list(gazes), exact)
+        training, trials = clicks, held_out(features, methods, exact)
     else:
         if not isinstance(calibration, Calibration):
-            calibration, training = calibrate_with_clicks(_features(calibration, progress, second_core))
-        trials = followed(features, list(gazes), calibration)
+            calibration, training = calibrate_with_clicks(_features(calibration, progress))
+        trials = followed(features, methods, calibration)
     for result in run_jobs(trials, second_core, progress, meanwhile):
         for method, more in result.items():
             gazes[method] += more
@@ -92,7 +86,7 @@ def score_clicks(
 
 
 def score_many(
-    captures: Iterable[PathLike],
+    captures: Iterable[PathLike | Capture],
     calibration: Source | Calibration | None = None,
     *,
     methods: Sequence[str] = METHODS,
@@ -103,12 +97,15 @@ def score_many(
 
     A capture that cannot be scored gets one row, which says why. `executor` is any `concurrent.futures` executor.
     """
-    names = [str(capture) for capture in captures]
+    if isinstance(captures, str) or not isinstance(captures, Iterable) or isinstance(captures, Capture):
+        raise EyesError(f"expected a list of captures, not {type(captures).__name__}; `score` takes one")
+    names = [str(capture.folder if isinstance(capture, Capture) else capture) for capture in captures]
+    methods = _method_names(methods)
     if calibration is not None and not isinstance(calibration, Calibration):
         features = _features(calibration, iter)  # so that the jobs find its cache, and a bad one fails once
         calibrate_with_clicks(features)
         calibration = features.capture.folder.resolve()
-    results = run_batch(partial(score, calibration=calibration, methods=tuple(methods), exact=exact), names, executor)
+    results = run_batch(partial(score, calibration=calibration, methods=methods, exact=exact), names, executor)
     failed = {"method": "", "scored": 0, "clicks": 0, "median": math.nan, "mean": math.nan, "p90": math.nan}
     rows = []
     for name, result in zip(names, results, strict=True):
@@ -119,9 +116,16 @@ def score_many(
     return Table.from_rows(rows)
 
 
-def _features(source: Source, progress: Progress, second_core: bool = False) -> Features:
+def _method_names(methods: Iterable[str]) -> list[str]:
+    names = list(methods) if isinstance(methods, Iterable) and not isinstance(methods, str) else [methods]
+    if unknown := [name for name in names if name not in METHODS]:
+        raise EyesError(f"no method {unknown[0]!r}; choose from {', '.join(METHODS)}")
+    return list(dict.fromkeys(names))
+
+
+def _features(source: Source, progress: Progress) -> Features:
     if isinstance(source, Features):
         return source
     capture = source if isinstance(source, Capture) else Capture(source)
     require_clicks(capture)  # before the slow part
-    return Features(capture, progress=progress, second_core=second_core)
+    return Features(capture, progress=progress)

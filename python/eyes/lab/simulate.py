@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -18,9 +19,8 @@ from eyes.frametop.capture_writer import CaptureWriter
 from eyes.frametop.frames_file import FRAME_BYTES, HEIGHT, WIDTH
 from eyes.frametop.practice import Click, click_line
 from eyes.headset.gaze import Pair
-from eyes.io.files import PathLike
+from eyes.io.files import PathLike, as_path
 from eyes.io.json_files import append_lines, write_json
-from eyes.sim.options import check_range
 
 MOST_CLICKS = 3000
 MOST_LOOKS = 60
@@ -48,13 +48,18 @@ def simulate(
     nudge: the headset is pushed half way through.
     options: by default `Options.device()`, with the device's faults and stray clicks.
     """
-    folder, options = Path(folder), options or sim.Options.device()
-    check_range("clicks", clicks, 1, MOST_CLICKS)
-    check_range("looks", looks, 0, MOST_LOOKS)
-    check_range("seating", seating, 0, MOST_SEATINGS)
+    folder, options = as_path(folder), options or sim.Options.device()
+    counts = {
+        "clicks": (clicks, 1, MOST_CLICKS),
+        "looks": (looks, 0, MOST_LOOKS),
+        "seating": (seating, 0, MOST_SEATINGS),
+    }
+    for name, (count, least, most) in counts.items():
+        if not (isinstance(count, Integral) and least <= count <= most):
+            raise EyesError(f"{name} must be a whole number from {least} to {most}, not {count!r}")
+    session = sim.Session(seed, options, rate=rate, start=START)
     if tuple(options.size) != (WIDTH, HEIGHT):
         raise EyesError(f"a capture's frames are {WIDTH} x {HEIGHT}")
-    session = sim.Session(seed, options, rate=rate, start=START)
     _check_place(folder, round((clicks * (looks + 1) + 1) * rate * len(options.eyes) * FRAME_BYTES))
     for _ in range(seating):
         deque(chain(session.looks(clicks * (looks + 1)), session.reseat()), maxlen=0)

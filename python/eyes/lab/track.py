@@ -7,8 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
 from functools import partial
-from itertools import chain, islice
-from pathlib import Path
+from itertools import chain, count, islice, repeat
 from typing import Any, overload
 
 import numpy as np
@@ -17,14 +16,15 @@ from eyes.errors import EyesError
 from eyes.frametop.capture import Capture
 from eyes.headset.pupil import NoPupil, Pupil, PupilFinder
 from eyes.io.batch import run_batch
-from eyes.io.files import PathLike
+from eyes.io.files import PathLike, as_path
 from eyes.io.table import Table
+from eyes.maths.shapes import as_rate
 
-_ROW = np.dtype(
-    [("frame", int), ("t", float)]
-    + [(name, float) for name in ("x", "y", "a", "b", "angle", "diameter", "confidence", "openness")]
-    + [("blink", bool), ("glints", int), ("glint_x", float), ("glint_y", float), ("reason", object)]
+_COLUMNS = (
+    *("frame", "t", "x", "y", "a", "b", "angle", "diameter", "confidence", "openness"),
+    *("blink", "glints", "glint_x", "glint_y", "reason"),
 )
+_KINDS = {"frame": int, "blink": bool, "glints": int, "reason": object, "eye": int, "file": object}  # else float
 _STRETCH = 400  # frames of a stack that one finder follows; fixed, so that results do not depend on the core count
 _RUN_UP = 30  # frames before its stretch that a finder sees first
 _NOWHERE = (math.nan, math.nan)
@@ -38,11 +38,11 @@ class Recording:
     def __init__(self, source: PathLike | Capture, rate: float | None = None) -> None:
         from eyes.io.frames import Frames
 
-        source = source if isinstance(source, Capture) else Path(source).expanduser()
+        source = source if isinstance(source, Capture) else as_path(source)
         self._frames: Capture | Frames
         self.count: int | None
         self.rate: float | None
-        self.columns = _ROW.names or ()
+        self.columns: tuple[str, ...] = _COLUMNS
         if isinstance(source, Capture) or os.path.lexists(source / "frames.raw"):
             self._frames = Capture(source)
             self.count, self.rate = len(self._frames), max(self._frames.rates)
@@ -50,11 +50,21 @@ class Recording:
         else:
             self._frames = Frames(source, rate)
             self.count, self.rate = self._frames.count, self._frames.rate
+            self.columns += ("file",) * os.path.isdir(source)  # noqa: PTH112 (this one never raises)
 
     def __iter__(self) -> Iterator[tuple[int | None, float, Any]]:
         if isinstance(self._frames, Capture):
             return iter(self._frames)
         return ((None, t, image) for t, image in self._frames)
+
+    def rows(self, finds: Iterable[Find]) -> Iterator[tuple[Any, ...]]:
+        """A row of `columns` for each frame's find."""
+        if isinstance(self._frames, Capture) or "file" not in self.columns:
+            return _rows(finds)
+        # A name that is not UTF-8 would be refused by polars and by a CSV file.
+        names = (file.name.encode(errors="replace").decode() for file in self._frames.files)
+        of_frames = chain.from_iterable(map(repeat, names, self._frames.pages))
+        return ((*row, next(of_frames)) for row in _rows(finds))
 
     @property
     def notes(self) -> list[str]:
@@ -70,8 +80,11 @@ def follow(frames: Iterable[tuple[int | None, float, Any]]) -> Iterator[tuple[Fi
         yield (eye, t, finder.find(image, t) or finder.reason or NoPupil.BLANK), image
 
 
-def row(frame: int, find: Find) -> tuple[Any, ...]:
-    """One row of `Recording.columns`."""
+def _rows(finds: Iterable[Find]) -> Iterator[tuple[Any, ...]]:
+    return map(_row, count(), finds)
+
+
+def _row(frame: int, find: Find) -> tuple[Any, ...]:
     eye, t, found = find
     cells: tuple[Any, ...]
     if isinstance(found, Pupil):
@@ -95,24 +108,24 @@ def track(source: Any, *, rate: float | None = None, executor: Executor | None =
     and overrides a video's. Several paths or captures give a list, with an EyesError in place of each bad one's
     Table; it runs on `executor`, or else on every core, as does a long array.
     """
-    if rate is not None and not 0 < rate < math.inf:
-        raise EyesError(f"the frame rate must be above 0, not {rate}")
+    rate = as_rate(rate)
     if _is_recording(source):
         recording = Recording(source, rate)
-        table = _table((find for find, _ in follow(recording)), with_eye="eye" in recording.columns)
+        table = _table(recording.rows(find for find, _ in follow(recording)), recording.columns)
         for note in recording.notes:
             warnings.warn(note, stacklevel=2)
         return table
     if isinstance(source, np.ndarray) and source.dtype.kind not in "OU":
-        return _table(_follow_stack(source, rate))
-    if not isinstance(source, Iterable):
+        return _table(_rows(_follow_stack(source, rate)))
+    if not isinstance(source, Iterable) or isinstance(source, bytes):
         raise EyesError(f"cannot track {type(source).__name__}: give a path, a capture, an array or images")
     rest = iter(source)
     first = list(islice(rest, 1))
     items = chain(first, rest)
     if any(map(_is_recording, first)):
         return run_batch(partial(track, rate=rate), items, executor)
-    return _table(find for find, _ in follow((None, n / (rate or math.nan), image) for n, image in enumerate(items)))
+    frames = ((None, number / (rate or math.nan), image) for number, image in enumerate(items))
+    return _table(_rows(find for find, _ in follow(frames)))
 
 
 def _is_recording(source: Any) -> bool:
@@ -137,8 +150,8 @@ def _follow_stack(stack: np.ndarray, rate: float | None) -> Iterator[Find]:
         yield from ((None, t, found) for t, found in zip(times[frames].tolist(), finds, strict=True))
 
 
-def _table(finds: Iterable[Find], with_eye: bool = False) -> Table:
-    rows = np.fromiter((row(*numbered) for numbered in enumerate(finds)), _ROW.descr + [("eye", int)] * with_eye)
+def _table(rows: Iterable[tuple[Any, ...]], columns: tuple[str, ...] = _COLUMNS) -> Table:
+    cells = np.fromiter(rows, [(name, _KINDS.get(name, float)) for name in columns])
     return Table(
-        {name: rows[name].astype(str if name == "reason" else rows[name].dtype) for name in rows.dtype.names or ()}
+        {name: cells[name].astype(str if cells[name].dtype == object else cells[name].dtype) for name in columns}
     )

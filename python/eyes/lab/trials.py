@@ -15,8 +15,11 @@ from eyes.lab.features import Features, Find
 WINDOW = (0.25, 0.02)  # a click is judged by the frames from this long before the press, to this long
 MEMORYLESS = ("pupil", "glint")  # methods that need no frame outside that window
 TAUGHT = ("clicks", DEFAULT_METHOD)  # methods that learn from a click
-PARTS = 4  # of a capture, left out in turn for a method that is slow to calibrate
-ENOUGH_DOTS = 27  # a short capture has more parts, so that the rest is no smaller than a usual calibration
+
+# A capture is left out of the calibration in parts, so that the number of fits does not grow with its length.
+PARTS = 40
+SLOW_PARTS = 4  # for a method that is slow to calibrate
+ENOUGH_DOTS = 20  # a short capture has more of those, so that the rest still gives a sound calibration
 
 # Replaying the whole capture for every calibration would take time that grows with the square of its length.
 RUN_UP_CLICKS = 5
@@ -60,8 +63,9 @@ def held_out(features: Features, methods: Sequence[str], exact: bool) -> list[Tr
     clicks = features.capture.clicks
     starts = [-math.inf, *(math.nextafter(click.t, math.inf) for click in clicks[:-1])]
     run_ups = [_thinned(features.between(start, click.t)) for start, click in zip(starts, clicks, strict=True)]
-    part = 1 if exact else max(1, min(math.ceil(len(clicks) / PARTS), len(clicks) - ENOUGH_DOTS))
-    groups = [(part, [n for n in methods if n not in BASELINES]), (1, [name for name in methods if name in BASELINES])]
+    quick = 1 if exact else math.ceil(len(clicks) / PARTS)
+    slow = 1 if exact else max(1, min(math.ceil(len(clicks) / SLOW_PARTS), len(clicks) - ENOUGH_DOTS))
+    groups = [(slow, [n for n in methods if n not in BASELINES]), (quick, [n for n in methods if n in BASELINES])]
 
     def trial(first: int, size: int, names: list[str]) -> dict[str, list[Pair]]:
         tested = clicks[first : first + size]

@@ -1,26 +1,28 @@
 """Bootstrap intervals."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eyes.maths.arrays import Floats
+from eyes.errors import EyesError
+
+DRAWS = 1000
+_VALUES_AT_ONCE = 1_000_000
 
 
 def bootstrap_interval(
-    values: ArrayLike,
-    statistic: Callable[[Floats], float | np.floating] = np.median,
-    *,
-    level: float = 0.95,
-    draws: int = 1000,
-    seed: int = 0,
+    values: ArrayLike, statistic: Callable[..., Any] = np.median, *, level: float = 0.95
 ) -> tuple[float, float]:
-    """The percentile interval of `statistic`, resampling the rows of `values`; NaNs when there are no rows."""
-    rows = np.asarray(values, float)
-    if not len(rows):
+    """The percentile interval of `statistic`, which takes `axis`, by resampling `values` [N]; NaNs for under two."""
+    if not 0 < level < 1:
+        raise EyesError(f"an interval's level must lie between 0 and 1, not {level}")
+    sample = np.asarray(values, float)
+    if (count := len(sample)) < 2:
         return np.nan, np.nan
-    rng = np.random.default_rng(seed)
-    estimates = [statistic(rows[rng.integers(len(rows), size=len(rows))]) for _ in range(draws)]
-    low, high = np.quantile(np.array(estimates, float), [(1 - level) / 2, (1 + level) / 2])
+    rng, step = np.random.default_rng(0), max(_VALUES_AT_ONCE // count, 1)
+    picks = (rng.integers(count, size=(min(step, DRAWS - done), count)) for done in range(0, DRAWS, step))
+    estimates = np.concatenate([statistic(sample[picked], axis=1) for picked in picks])
+    low, high = np.quantile(estimates, [(1 - level) / 2, (1 + level) / 2])
     return float(low), float(high)

@@ -13,7 +13,7 @@ from eyes.io.table import Table
 from eyes.maths.angles import angles_from_direction, degrees_between, direction_from_angles
 from eyes.maths.arrays import Floats
 from eyes.maths.bootstrap import bootstrap_interval
-from eyes.maths.shapes import as_rows, as_times
+from eyes.maths.shapes import as_rate, as_rows, as_times
 
 UNITS = {"accuracy": "deg", "rms_s2s": "deg", "std": "deg", "bcea": "deg\N{SUPERSCRIPT TWO}", "data_loss": "%"}
 _LOOK_COLUMNS = ("start", "end", "target_yaw", "target_pitch", "yaw", "pitch", "samples", *UNITS)
@@ -66,8 +66,7 @@ def measure_looks(t: ArrayLike, gaze: ArrayLike, looks: ArrayLike, *, rate: floa
     times = as_times(t)
     order = np.argsort(times, kind="stable")
     times, angles = times[order], as_rows("gaze", gaze, count=len(times))[order]
-    if rate is not None and not 0 < rate < math.inf:
-        raise EyesError(f"the sample rate must be above 0, not {rate}")
+    rate = as_rate(rate)
     period = 1 / rate if rate else usual_step(times)
     longest_step = period if rate else usual_step(times, longer=True)
     rows = []
@@ -98,7 +97,7 @@ def summarise_looks(looks: Table, *, level: float = 0.95) -> Table:
         values = values[~np.isnan(values)]
         statistic = np.mean if measure == "data_loss" else np.median
         value = float(statistic(values)) if len(values) else math.nan
-        low, high = bootstrap_interval(values, statistic, level=level) if len(values) > 1 else (math.nan, math.nan)
+        low, high = bootstrap_interval(values, statistic, level=level)
         rows.append({"measure": measure, "value": value, "low": low, "high": high, "unit": unit, "looks": len(values)})
     return Table.from_rows(rows)
 

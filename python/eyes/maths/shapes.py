@@ -1,5 +1,8 @@
 """Users' arrays, lists and data frames as floats of a known shape."""
 
+import math
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -23,6 +26,13 @@ def as_times(values: ArrayLike) -> Floats:
     if times.ndim != 1 or not np.isfinite(times).all():
         raise EyesError("times must be one row of finite seconds")
     return times
+
+
+def as_rate(rate: float | None) -> float | None:
+    """Frames or samples a second, if given."""
+    if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
+        raise EyesError(f"the rate must be a number above 0, not {rate!r:.40}")
+    return None if rate is None else float(rate)
 
 
 def _as_floats(name: str, values: ArrayLike) -> Floats:

@@ -3,7 +3,8 @@
 from importlib.resources import files
 
 import eyes
-from eyes.io.files import PathLike, replacing
+from eyes.errors import EyesError
+from eyes.io.files import PathLike, as_path, replacing
 from eyes.lab.analysis import Analysis
 from eyes.lab.export import check_file
 from eyes.lab.report import sections
@@ -14,6 +15,8 @@ _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"  # the 
 
 def report_html(analysis: Analysis, *, images: bool = False) -> str:
     """The page. It holds pictures of the eyes only with `images`."""
+    if not isinstance(analysis, Analysis):
+        raise EyesError(f"a report is made from Analysis(capture), not from {type(analysis).__name__}")
     parts: list[Html] = []
 
     def draw() -> None:
@@ -43,7 +46,7 @@ def report_html(analysis: Analysis, *, images: bool = False) -> str:
 
 def write_report(analysis: Analysis, path: PathLike, *, images: bool = False, overwrite: bool = False) -> None:
     """Writes the page as an owner-only file."""
-    check_file(path, overwrite)
+    check_file(path := as_path(path), overwrite)
     page = report_html(analysis, images=images)
     with replacing(path) as scratch:
         scratch.write_text(page, "utf-8", "replace")

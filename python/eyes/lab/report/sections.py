@@ -11,8 +11,8 @@ from eyes.headset.tracker import BASELINES, DEFAULT_METHOD
 from eyes.lab.analysis import Analysis, stack
 from eyes.lab.follow import EYE_NAMES, NO_FRAME, NOT_BELIEVED, NOT_CALIBRATED
 from eyes.lab.report.markup import Html, figure_of, interval, picture, section, table, tag
-from eyes.lab.score import WINDOW
 from eyes.lab.steamvr import FITTED, RAW
+from eyes.lab.trials import WINDOW
 from eyes.maths.ticks import rate_of
 
 DEGREES = "\N{DEGREE SIGN}"
