@@ -3,6 +3,7 @@ import threading
 import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -31,15 +32,19 @@ class Handler(BaseHTTPRequestHandler):
         if self.path == "/missing" or server.mode == "down":
             return self.send_error(404)
         self.send_response(200)
-        self.send_header(
-            "Content-Type", "text/html" if self.path == "/page" else "multipart/x-mixed-replace;boundary=x"
-        )
+        kinds = {"/page": "text/html", "/snapshot": "image/jpeg"}
+        self.send_header("Content-Type", kinds.get(self.path, "multipart/x-mixed-replace;boundary=x"))
+        if self.path in kinds:
+            self.send_header("Content-Length", "0")
         self.end_headers()
         with suppress(OSError):
-            while server.mode != "down" and self.path == "/stream":
-                if server.mode == "up":
+            while server.mode != "down" and self.path.startswith("/stream"):
+                if server.mode == "empty":
+                    self.wfile.write(b"--x\r\n\r\n")
+                if server.mode in ("up", "damaged"):
                     self.wfile.write(b"--x\r\n\r\n\xff\xd8\xff\xd9")  # a picture that cannot be decoded
                     time.sleep(0.005)
+                if server.mode == "up":
                     self.wfile.write(b"--x\r\n\r\n" + cv2.imencode(".jpg", picture(server.level))[1].tobytes())
                 time.sleep(0.01)
         return None
@@ -87,7 +92,7 @@ def test_time_runs_on_when_a_video_loops(video):
     assert np.diff(times).min() > 0.0049
 
 
-@pytest.mark.parametrize("trouble", ["down", "silent"])
+@pytest.mark.parametrize("trouble", ["down", "silent", "empty"])
 def test_a_stream_is_reopened_after_it_drops_or_stalls(server, monkeypatch, trouble):
     lines = []
     monkeypatch.setattr(cameras, "STALLED_AFTER", 1.0)
@@ -109,9 +114,11 @@ def test_a_stream_is_reopened_after_it_drops_or_stalls(server, monkeypatch, trou
         ("{}/missing", "answered 404"),
         ("{}/page", "this is a web page"),
         ("{}/empty", "sent no JPEG picture"),
-        ("{}/a b", "control characters"),
-        ("http://", "names no host"),
-        ("http://127.0.0.1:port/", "Port could not be cast"),
+        ("{}/snapshot", "one picture or a file"),
+        ("{}/a b?pwd=secret \N{DEGREE SIGN}", "sent no JPEG picture"),
+        ("http://", "not an address"),
+        ("http://me:secret#1@127.0.0.1:port/", "not an address"),
+        ("me:secret@127.0.0.1/stream", "starts with http://"),
         ("rtsp://camera.example/1", "only http and https"),
         ("4096", "there is no /dev/video4096"),
         ("/dev/null", "not a camera"),
@@ -119,8 +126,33 @@ def test_a_stream_is_reopened_after_it_drops_or_stalls(server, monkeypatch, trou
     ],
 )
 def test_a_wrong_source_is_refused_at_once(server, source, message):
-    with pytest.raises(EyesError, match=message):
+    with pytest.raises(EyesError, match=message) as refusal:
         Camera(source.format(server.address))
+    assert "secret" not in str(refusal.value)
+
+
+def test_a_password_can_stay_out_of_the_command_line(server, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / ".netrc").touch(0o600)
+    for host, login in [("default", None), ("machine 127.0.0.1", "Basic bWU6c0BjcmV0")]:
+        (tmp_path / ".netrc").write_text(f"{host} login me password s@cret\n")
+        with Camera(f"{server.address}/stream"):
+            assert server.login == login
+
+
+def test_pictures_that_cannot_be_decoded_are_reported(server):
+    server.mode, lines = "damaged", []
+    with Camera(f"{server.address}/stream", report=lines.append) as camera:
+        wait_until(lambda: camera.read(0.05) is None and lines)
+    assert lines[0].endswith("cannot be decoded")
+
+
+def test_a_path_with_a_number_for_a_name_is_not_a_camera(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("4096").mkdir()
+    cv2.imwrite("4096/1.png", picture(9))
+    with Camera(Path("4096")) as camera:
+        assert camera.read(60)[1].max() == 9
 
 
 def test_closing_ends_a_read_on_another_thread(server):

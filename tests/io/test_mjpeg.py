@@ -54,5 +54,28 @@ def test_an_endless_stream_without_pictures_is_refused(start):
         next(split_pictures(chunks()))
 
 
-def test_passwords_are_not_shown():
+def test_a_small_file_that_claims_a_huge_picture_is_refused():
+    at = PICTURES[0].index(b"\xff\xc0") + 5
+    with pytest.raises(EyesError, match="over 40 million pixels"):
+        next(split_pictures([PICTURES[0][:at], b"\x7f\0\x7f\0", PICTURES[0][at + 4 :]]))
+
+
+@given(st.lists(st.tuples(st.integers(0, 700), st.integers(0, 9), st.binary(max_size=4)), max_size=6))
+def test_the_stream_recovers_from_a_damaged_picture(edits):
+    damaged = bytearray(PICTURES[0])
+    for at, length, other in edits:
+        damaged[at : at + length] = other
+    with suppress(EyesError):  # a damaged length passes over 64 kB at most
+        assert list(split_pictures([bytes(damaged), *[PICTURES[1]] * 90]))[-1] == PICTURES[1]
+
+
+def test_an_address_is_shown_without_its_login_or_query():
     assert shown_address("http://me:p@ss@camera.example:81/stream?pwd=x") == "http://camera.example:81/stream"
+
+
+@given(
+    st.lists(st.sampled_from(["SECRET", *"/?#@:=&; %[1"]), max_size=6).map("".join),
+    st.sampled_from(["http://me:{}@host/stream", "http://host/stream?pwd={}", "rtsp://host/user=me&password={}"]),
+)
+def test_no_password_is_shown(password, form):
+    assert "SECRET" not in shown_address(form.format(password))

@@ -34,7 +34,9 @@ def feed(
 ) -> None:
     """Give ft-eyes the pictures of one or two other cameras, until Ctrl-C. A camera that drops is reconnected.
 
-    FT_EYES_CAMS moves the frames file. Example: eyes feed 0 2 --size 640x480 --rate 60
+    FT_EYES_CAMS moves the frames file. An address's password can stay in ~/.netrc.
+
+    Example: eyes feed 0 2 --size 640x480 --rate 60
     """
     from eyes.cli.stopping import stop_event
     from eyes.frametop import feed as feeding
@@ -50,6 +52,8 @@ def feed(
         for index, source in enumerate(sources)
     ]
     asked = None if size is None else _numbers("--size", size, "WxH")
+    if asked and not all(asked):
+        raise EyesError(f"--size cannot be {size}")
     counts = feeding.feed(views, stop_event(), report=say, size=asked, rate=rate, loop=loop, wait=wait)
     say("fed " + " and ".join(f"{counts[view.eye]} frames of the {view.eye.name.lower()} eye" for view in views))
 

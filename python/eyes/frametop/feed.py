@@ -85,8 +85,7 @@ def feed(
     with FramesWriter(path) as writer, ThreadPoolExecutor(len(sources)) as pool, ExitStack() as cameras:
         options |= {"grey": True, "clock": raw_clock, "report": report, "start": raw_clock() + START_DELAY}
         opened = [cameras.enter_context(Camera(source, **options)) for source in sources]
-        pumps = list(map(pool.submit, [pump] * len(sources), opened, sources))
-        running = set(pumps)
+        running = {pool.submit(pump, camera, source) for camera, source in zip(opened, sources, strict=True)}
         while running and not stop.is_set():
             with lock:
                 writer.ensure_file()

@@ -6,7 +6,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -24,7 +24,11 @@ STALLED_AFTER = 5.0
 RETRY_EVERY = 0.25
 OLDEST_STAMP = 0.5  # a driver's stamp that is older than this is on some other clock
 
-IMAGE_RATE = 30.0  # frames a second, for images, which have no times of their own
+# Frames a second.
+IMAGE_RATE = 30.0  # for images, which have no times of their own
+RATES = 0.1, 1000  # that can be asked for
+
+MOST_UNDECODED = 20  # in a row, before the user is told
 
 _Shot = tuple[float, NDArray[Any] | bytes]  # a JPEG is decoded only if somebody reads it
 
@@ -61,14 +65,15 @@ class Camera:
         clock: Callable[[], float] = time.monotonic,
         report: Callable[[str], object] = lambda line: None,
     ) -> None:
-        if rate is not None and not 0 < rate < math.inf:
-            raise EyesError(f"the frame rate must be above 0, not {rate}")
+        if rate is not None and not RATES[0] <= rate <= RATES[1]:
+            raise EyesError(f"the frame rate must be from {RATES[0]} to {RATES[1]}, not {rate}")
         text = str(source) if isinstance(source, int) else os.fspath(source)
         self.name = text
         self.problem: str | None = None
         self.ended = False  # no frame will follow the unread one, if any
         self.count = 0  # frames received, read or not
         self._grey, self._clock, self._report = grey, clock, report
+        self._undecoded = 0  # JPEGs in a row
         self._newest: _Shot | None = None
         self._failure: Exception | None = None
         self._changed, self._closing = threading.Condition(), threading.Event()
@@ -78,7 +83,9 @@ class Camera:
             self._open = lambda: self._stream(text)
         elif "://" in text:
             raise EyesError(f"{shown_address(text)}: only http and https addresses of MJPEG streams can be read")
-        elif text.isdecimal() or (text.startswith("/dev/") and not (Path(text).is_file() or Path(text).is_dir())):
+        elif re.search(r"@|:\d", text) and not os.path.lexists(text) and not text.startswith(("/", "~", ".")):
+            raise EyesError(f"{shown_address(f'://{text}')[3:]}: no such file, and an address starts with http://")
+        elif _is_device(source):
             self.name = f"camera {text}"
             self._open = lambda: self._device(int(text) if text.isdecimal() else text, size, rate)
         else:
@@ -128,11 +135,14 @@ class Camera:
     def _decoded(self, picture: NDArray[Any] | bytes) -> NDArray[Any] | None:
         if not isinstance(picture, bytes):
             return as_grey(picture) if self._grey else picture
-        try:
+        image = None
+        with suppress(cv2.error):
             mode = cv2.IMREAD_GRAYSCALE if self._grey else cv2.IMREAD_COLOR
-            return cv2.imdecode(np.frombuffer(picture, np.uint8), mode)
-        except cv2.error:
-            return None
+            image = cv2.imdecode(np.frombuffer(picture, np.uint8), mode)
+        self._undecoded = self._undecoded + 1 if image is None else 0
+        if self._undecoded == MOST_UNDECODED:
+            self._report(f"{self.name}: its pictures cannot be decoded")
+        return image
 
     def _run(self) -> None:
         try:
@@ -217,3 +227,10 @@ class Camera:
                 self._report(frames.warning)
             if not loop:
                 return
+
+
+def _is_device(source: int | PathLike) -> bool:
+    """A `Path` named 0 is a folder, and must not switch a webcam on."""
+    if isinstance(source, int | str) and re.fullmatch("[0-9]{1,9}", str(source)):
+        return True
+    return str(source).startswith("/dev/") and not (Path(str(source)).is_file() or Path(str(source)).is_dir())
