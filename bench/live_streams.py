@@ -37,7 +37,7 @@ def from_tracker(name):
     yield
     while True:
         if (detail := reader.read()) and (gaze := detail.gaze) and gaze.right and gaze.left:
-            yield detail.sent, gaze.right[0] + gaze.left[0]
+            yield detail.sent, gaze.yaw
 
 
 def from_osc(listener):
@@ -46,7 +46,7 @@ def from_osc(listener):
     yield
     while True:
         if len(values := OscMessage(listener.recv(1000)).params) == 4:
-            yield raw_clock(), -values[1] - values[3]
+            yield raw_clock(), -values[1]
 
 
 def from_pupil(port):
@@ -55,24 +55,24 @@ def from_pupil(port):
     bus = Device(port=port).subscribe("gaze.3d.01.")
     yield
     while True:
-        normals = bus.recv_new_message().payload["gaze_normals_3d"]
-        yield raw_clock(), sum(math.degrees(math.atan2(-x, z)) for x, _, z in normals.values())
+        x, _, z = bus.recv_new_message().payload["gaze_point_3d"]
+        yield raw_clock(), math.degrees(math.atan2(-x, z))
 
 
 def from_lsl(name):
     import pylsl
 
     inlet = pylsl.StreamInlet(pylsl.resolve_byprop("name", name, timeout=30)[0])
-    right, left = map(inlet.info().get_channel_labels().index, ["right_yaw", "left_yaw"])
+    yaw = inlet.info().get_channel_labels().index("yaw")
     inlet.open_stream()
     yield
     while True:
         values = inlet.pull_sample()[0]
-        yield raw_clock(), values[right] + values[left]
+        yield raw_clock(), values[yaw]
 
 
 def listen(source, argument, pipe):
-    """Sends back (time, both eyes' yaws added) for each sample until the time that it is told."""
+    """Sends back (time, yaw) for each sample until the time that it is told."""
     samples = source(argument)
     pipe.send(next(samples))
     end = pipe.recv()
@@ -101,11 +101,11 @@ def play(writer, pictures, rate, until):
 def delays(published, received):
     """Each received sample is matched, by its angles, with the last such one published before it."""
     times = defaultdict(list)
-    for t, yaws in published:
-        for key in {round(yaws - 1e-5, 3), round(yaws + 1e-5, 3)}:
+    for t, yaw in published:
+        for key in {round(yaw - 1e-5, 3), round(yaw + 1e-5, 3)}:
             times[key].append(t)
-    for t, yaws in received:
-        if math.isfinite(yaws) and (index := bisect.bisect(sent := times[round(yaws, 3)], t)):
+    for t, yaw in received:
+        if math.isfinite(yaw) and (index := bisect.bisect(sent := times[round(yaw, 3)], t)):
             yield 1000 * (t - sent[index - 1])
 
 

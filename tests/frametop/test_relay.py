@@ -3,10 +3,24 @@ import threading
 from types import SimpleNamespace
 
 import numpy as np
+import pytest
 
 from eyes.frametop.clock import raw_clock
-from eyes.frametop.relay import relay
+from eyes.frametop.relay import FrameClock, relay
 from eyes.lab.scratch import ScratchTracker
+
+
+@pytest.mark.parametrize(
+    ("frames", "taken"),
+    [
+        ([(100, 100.01), (100.1, 103), (103.1, 103.11)], [100, 100.1, 103.1]),  # the tracker is held up
+        ([(5, 100), (5.1, 100.2), (5, 101), (101.1, 101.11)], [100, 100.1, 101, 101.1]),  # a replay, twice, then live
+        ([(100, 100.01), (5, 101), (900, 102)], [100, 101, 102]),
+    ],
+)
+def test_a_late_frame_keeps_its_age_and_a_recordings_are_moved_to_now(frames, taken):
+    clock = FrameClock()
+    assert [clock.taken(t, sent) for t, sent in frames] == pytest.approx(taken)
 
 
 def test_it_waits_for_a_tracker_and_says_why_there_is_no_gaze():

@@ -95,6 +95,16 @@ def test_a_refusal_writes_nothing(tmp_path, recordings, cause):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_dataset_named_with_a_tilde_keeps_its_own_files(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in ("README", "dataset_description.json"):
+        (tmp_path / name).write_text("mine")
+    write_dataset("~", "Gaze", "text")
+    assert {path.read_text() for path in tmp_path.iterdir()} == {"mine"}
+    write_physio("~/run", ALL)
+    assert len(write_physio("~/run", ALL[1:2], overwrite=True)) == len(list(tmp_path.glob("run*")))
+
+
 def test_labels_are_letters_and_digits(tmp_path):
     with pytest.raises(EyesError, match="letters and digits"):
         run_prefix(tmp_path, "../01", "look")

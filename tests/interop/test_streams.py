@@ -31,6 +31,7 @@ from pythonosc.osc_message_builder import build_msg  # noqa: E402
 
 from eyes.interop.lsl import LslStream  # noqa: E402
 from eyes.interop.osc import OscStream  # noqa: E402
+from eyes.interop.pupil_data import datums_of  # noqa: E402
 from eyes.interop.pupil_server import PupilServer  # noqa: E402
 from eyes.interop.streams import Sampler, resolve  # noqa: E402
 
@@ -39,7 +40,9 @@ PUPIL = Pupil(128.0, 100.0, 20.0, 15.0, 30.0, 0.9)
 
 def sample(right=(10.0, 5.0), left=(12.0, 6.0), openness=(1.0, 1.0), reason=NoPupil.SHUT, eye=1, age=0.0):
     seen = [angles for angles in (right, left) if angles]
-    gaze = Gaze(7.0, *np.mean(seen, axis=0).tolist(), right, left, 0.5, (0, 0), Movement.FIXATION) if seen else None
+    both = tuple(np.mean(seen or [(0, 0)], axis=0).tolist())
+    # As the tracker's: each eye has the fused gaze, and a lost one is held for a moment.
+    gaze = Gaze(7.0, *both, both, both, 0.5, both, Movement.FIXATION)
     sampler = Sampler()
     for each in (1 - eye, eye):
         own = (right, left)[each]
@@ -106,7 +109,8 @@ def test_osc_matches_vrchats_own_examples(vrchat):
         tuple(angles_from_direction([x, y, -z])) for x, y, z in [(0.332, 0.263, 0.905), (0.387, 0.257, 0.886)]
     )
     with closing(OscStream(vrchat.getsockname()[1])) as stream:
-        stream.send(sample(right, left, openness=(0.75, 0.5)))
+        seen = sample(right, left, openness=(0.75, 0.5))
+        stream.send(seen._replace(gaze=seen.gaze._replace(right=right, left=left)))
     assert heard(vrchat) == ("LeftRightPitchYaw", pytest.approx([-15.252, 20.128, -14.903, 23.592], abs=0.05))
     assert heard(vrchat) == ("EyesClosedAmount", [0.25])
 
@@ -149,6 +153,41 @@ def test_pupils_client_reads_gaze_pupils_and_blinks_on_its_clock(pupil_server):
     assert (data[4]["confidence"], data[5]["type"], data[8]["type"]) == (0, "onset", "offset")
 
 
+def test_a_pupil_gaze_is_sent_once_and_made_of_current_frames():
+    assert [datum["topic"] for datum in datums_of(sample(left=None, eye=1), 50.0)] == ["pupil.1.2d"]
+    seen = sample(eye=1)
+    seen = seen._replace(sightings=(seen.sightings[0]._replace(t=6.99), seen.sightings[1]))
+    gaze, pupil = datums_of(seen, 50.0)
+    assert (gaze["timestamp"], pupil["timestamp"]) == pytest.approx((49.995, 50), abs=1e-9)
+
+
+def test_a_burst_of_annotations_is_passed_on(pupil_server):
+    _, device = pupil_server
+    with device.subscribe("annotation") as bus, device.high_frequency_message_sending():
+        keep_trying(lambda: device.send_annotation("ready"), lambda: bus.recv_new_message(20))
+        for number in range(300):
+            device.send_annotation(str(number))
+        labels = (message.payload["label"] for message in iter(lambda: bus.recv_new_message(30_000), None))
+        assert list(itertools.islice(filter(str.isdecimal, labels), 300)) == list(map(str, range(300)))
+
+
+def test_large_messages_do_not_pile_up_for_a_stalled_pupil_subscriber(pupil_server):
+    _, device = pupil_server
+
+    def send(size):
+        device._req_socket.send_multipart([b"frame", bytes(size)])
+        return device._req_socket.recv_string()
+
+    with zmq.Context() as context, context.socket(zmq.SUB) as slow:
+        slow.rcvhwm, slow.linger = 1, 0
+        slow.connect(f"tcp://127.0.0.1:{device.ipc_sub_port}")
+        slow.subscribe("frame")
+        keep_trying(lambda: send(1), lambda: slow.poll(20))
+        assert any("dropped" in send(15 << 20) for _ in range(12))
+        assert send(100) == "Message forwarded."
+    keep_trying(lambda: None, lambda: send(15 << 20) == "Message forwarded.")
+
+
 def test_pupil_passes_on_messages_and_promises_no_recording(pupil_server):
     _, device = pupil_server
     with device.subscribe(["annotation", "notify.recording"]) as bus:
@@ -164,7 +203,9 @@ def test_pupil_passes_on_messages_and_promises_no_recording(pupil_server):
 def test_every_pupil_request_gets_one_reply(pupil_server):
     server, device = pupil_server
 
-    @given(st.lists(st.binary(max_size=8) | st.sampled_from([b"T nan", b"T x", b"T", b"t", b"R"]), min_size=1))
+    words = st.sampled_from(["T", "t", "R", "c", "SUB_PORT", "nan", "1e999", "-1", "\0"]) | st.text(max_size=5)
+
+    @given(st.lists(st.binary(max_size=8) | st.lists(words, max_size=3).map(" ".join).map(str.encode), min_size=1))
     def ask(frames):
         device._req_socket.send_multipart(frames)
         assert device._req_socket.poll(60_000)
@@ -202,10 +243,14 @@ def test_pylsl_reads_described_channels_on_its_own_clock(lsl_settings):
         inlet, labels = lsl_inlet("<eyes> & more")
         before = pylsl.local_clock()
         stream.send(sample(left=None, age=0.25))
-        values, t = inlet.pull_sample(60)
+        stream.send(sample())
+        stream.send(sample(None, None))
+        (values, t), (both, _), (blink, _) = (inlet.pull_sample(60) for _ in range(3))
         assert (inlet.info().type(), inlet.info().get_channel_units()[0]) == ("Gaze", "degree")
         inlet.close_stream()
     assert before - 0.001 <= t + 0.25 <= pylsl.local_clock()
+    assert [both[labels.index(name)] for name in ("right_yaw", "yaw", "left_yaw")] == [10, 11, 12]
+    assert np.isnan(blink[:8]).all()
     values = dict(zip(labels, values, strict=True))
     assert [values[name] for name in ("yaw", "right_pitch", "right_diameter", "frame_time")] == [10, 5, 40, 7]
     assert angles_from_direction([values[f"direction_{axis}"] for axis in "xyz"]) == pytest.approx([10, 5])

@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import shutil
 import subprocess
 import sysconfig
@@ -118,6 +119,34 @@ def test_exports_are_private_and_overwrite_only_when_told(export, analysis, tmp_
     assert kept == ({"README", "dataset_description.json"} if export is export_bids else set())
 
 
+@pytest.mark.parametrize("export", [export_csv, export_bids, export_pupil])
+def test_an_export_that_fails_part_way_leaves_the_last_one_whole(export, analysis, tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    export(analysis, "~/out")
+    files = {path for path in tmp_path.rglob("*") if path.is_file()}
+    for path in files:
+        path.write_text("earlier")
+    if export is export_bids:  # its first table is the largest
+        (last := next(tmp_path.rglob("*events.json"))).unlink()
+        last.mkdir()
+        files.remove(last)
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    try:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits if export is export_bids else (20_000, limits[1]))
+        with pytest.raises(EyesError, match="cannot write"):
+            export(analysis, "~/out", overwrite=True)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == dict.fromkeys(
+        files, b"earlier"
+    )
+
+
+def test_a_dataset_does_not_name_the_capture_that_calibrated_it(captures, tmp_path):
+    export_bids(Analysis(captures[1], captures[0]), tmp_path)
+    assert not any("clicks of first" in path.read_text() for path in tmp_path.rglob("*.json"))
+
+
 @pytest.mark.parametrize(
     ("export", "out", "message"),
     [
@@ -125,7 +154,7 @@ def test_exports_are_private_and_overwrite_only_when_told(export, analysis, tmp_
         (export_csv, "nowhere/gaze.csv", "no folder"),
         (export_bids, "file", "is a file"),
         (export_pupil, "file", "is a file"),
-        (export_pupil, "file/below", "cannot make"),
+        (export_pupil, "file/below", "is a file"),
     ],
 )
 def test_the_wrong_kind_of_place_is_refused_even_with_overwrite(export, out, message, analysis, tmp_path):
@@ -138,6 +167,7 @@ def test_the_wrong_kind_of_place_is_refused_even_with_overwrite(export, out, mes
 def test_the_command_says_which_calibration_it_used(command, captures, capture_copy, tmp_path):
     done = command("eyes", "export", captures[0].folder, "--format", "csv", "-o", tmp_path / "gaze.csv")
     assert (done.returncode, "own clicks" in done.stderr) == (0, True)
+    assert "only for --format bids" in command("eyes", "export", "any", "--subject", "07", "-o", "study").stderr
     (capture_copy / "practice.jsonl").write_text("")
     arguments = "export", capture_copy, "--format", "pupil", "-o", tmp_path / "out"
     done = command("eyes", *arguments)

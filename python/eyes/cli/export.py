@@ -8,6 +8,7 @@ import typer
 
 from eyes.cli.console import say
 from eyes.cli.lab import bar, open_capture
+from eyes.cli.stopping import unwind_on_stop
 from eyes.errors import EyesError
 
 app = typer.Typer()
@@ -28,9 +29,9 @@ def export(
         str | None,
         typer.Option(metavar="SOURCE", help="A calibration file, state folder or other capture; else its own clicks."),
     ] = None,
-    subject: Annotated[str, typer.Option(metavar="LABEL", help="For bids.")] = "01",
+    subject: Annotated[str | None, typer.Option(metavar="LABEL", help="For bids; by default 01.")] = None,
     session: Annotated[str | None, typer.Option(metavar="LABEL", help="For bids.")] = None,
-    task: Annotated[str, typer.Option(metavar="LABEL", help="For bids.")] = "gaze",
+    task: Annotated[str | None, typer.Option(metavar="LABEL", help="For bids; by default gaze.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
 ) -> None:
     """Write a capture's gaze as CSV, a BIDS dataset or a Pupil Core recording.
@@ -40,13 +41,18 @@ def export(
     from eyes.lab.analysis import Analysis
     from eyes.lab.export import export_bids, export_csv, export_pupil
 
+    given = {"subject": subject, "session": session, "task": task}
+    labels = {name: label for name, label in given.items() if label is not None}
+    if labels and kind is not Format.BIDS:
+        raise EyesError(f"--{next(iter(labels))} is only for --format bids")
+    unwind_on_stop()
     analysis = Analysis(open_capture(capture), calibration, progress=bar("Tracking"))
     if analysis.own_calibration and not analysis.clicks:
         raise EyesError(f"{analysis.capture.folder}: has no practice clicks to calibrate on; give --calibration")
     if kind is Format.CSV:
         export_csv(analysis, out, overwrite=overwrite)
     elif kind is Format.BIDS:
-        export_bids(analysis, out, subject=subject, task=task, session=session, overwrite=overwrite)
+        export_bids(analysis, out, overwrite=overwrite, **labels)
     else:
         export_pupil(analysis, out, overwrite=overwrite)
     say(f"{out}: {analysis.capture.duration:.0f} s of gaze, with {analysis.calibrated_by}")

@@ -1,17 +1,34 @@
 """From a running tracker to live streams."""
 
+import math
 import threading
 import time
 from collections.abc import Callable, Sequence
 
 from eyes.frametop.client import Client, NoTracker, Refused
 from eyes.frametop.clock import raw_clock
-from eyes.frametop.details import DetailsReader
+from eyes.frametop.details import MOST_SUBSCRIBERS, DetailsReader
 from eyes.interop.streams import Sampler, Stream
 
 # Seconds.
-OLDEST_LIVE_FRAME = 0.5  # a frame older than this, or from the future, has a recording's time
+OLDEST_LIVE_FRAME = 0.5  # a stream that starts with an older frame, or one from the future, has a recording's times
 CHECK_AFTER = 1.0  # without gaze, the tracker is asked why
+
+
+class FrameClock:
+    """When frames were taken, on the raw clock. A recording's are taken to be happening now."""
+
+    def __init__(self) -> None:
+        self._offset, self._last = 0.0, math.inf
+
+    def taken(self, t: float, sent: float) -> float:
+        """Of the frame with time `t`, which the tracker finished at `sent`."""
+        late, runs_on, self._last = sent - t, t > self._last - OLDEST_LIVE_FRAME, t
+        if 0 <= late < OLDEST_LIVE_FRAME or (late > 0 and runs_on and not self._offset):
+            self._offset = 0.0  # a live frame keeps its age, however long the tracker was held up
+        elif not 0 <= late - self._offset < OLDEST_LIVE_FRAME:
+            self._offset = late
+        return t + self._offset
 
 
 def relay(
@@ -24,22 +41,20 @@ def relay(
 
     name: the control socket's. report: is told when the gaze starts to flow, and why it has stopped.
     """
-    sampler, client = Sampler(), Client(name, timeout=0.2)
-    offset, state, check_at = 0.0, None, 0.0
+    sampler, client, clock = Sampler(), Client(name, timeout=0.2), FrameClock()
+    state, check_at = None, time.monotonic() + CHECK_AFTER
     with DetailsReader(name) as details:
         while not stop.is_set():
             news = state
             if detail := details.read(0.25):
-                t = detail.sighting.t
-                if not 0 <= detail.sent - t - offset < OLDEST_LIVE_FRAME:
-                    offset = 0.0 if 0 <= detail.sent - t < OLDEST_LIVE_FRAME else detail.sent - t
-                sample = sampler(detail.eye, detail.sighting, detail.gaze, time.monotonic() - raw_clock() + t + offset)
+                taken = clock.taken(detail.sighting.t, detail.sent) + time.monotonic() - raw_clock()
+                sample = sampler(detail.eye, detail.sighting, detail.gaze, taken)
                 for stream in streams:
                     stream.send(sample)
             if detail and detail.gaze:
                 news, check_at = "gaze is flowing", time.monotonic() + CHECK_AFTER
             elif time.monotonic() > check_at:
-                news, check_at = _why_no_gaze(client) or state, time.monotonic() + CHECK_AFTER
+                news, check_at = _why_no_gaze(client, details), time.monotonic() + CHECK_AFTER
             if news and news != state:
                 report(state := news)
 
@@ -51,7 +66,7 @@ def explained(refusal: Refused) -> str:
     return str(refusal)
 
 
-def _why_no_gaze(client: Client) -> str | None:
+def _why_no_gaze(client: Client, details: DetailsReader) -> str:
     try:
         health, status = client.health(), client.status()
     except NoTracker as error:
@@ -60,4 +75,8 @@ def _why_no_gaze(client: Client) -> str | None:
         return f"waiting: {explained(error)}"
     if not any(health["rates"]):
         return f"waiting: ft-eyes gets no frames ({health['problem'] or 'is the headset on?'})"
-    return None if status["calibration"] else "ft-eyes is not calibrated: sending pupils and lids, but no gaze"
+    if not details.subscribed:
+        return f"waiting: ft-eyes has not taken this stream on; it serves {MOST_SUBSCRIBERS} pages and streams at most"
+    if not status["calibration"]:
+        return "ft-eyes is not calibrated: sending pupils and lids, but no gaze"
+    return "no gaze: neither eye is seen"

@@ -7,6 +7,7 @@ import json
 import math
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -46,7 +47,7 @@ def run_prefix(root: PathLike, subject: str, task: str, *, session: str | None =
         if label is not None and not re.fullmatch("[0-9A-Za-z]+", label):
             raise EyesError(f"{label!r} cannot be a BIDS {entity} label: use only letters and digits")
     parts = [f"{entity}-{label}" for entity, label in labels.items() if label is not None]
-    return Path(root, *parts[:-1], datatype, "_".join(parts))
+    return Path(root, *parts[:-1], datatype, "_".join(parts)).expanduser()
 
 
 def physio_path(prefix: PathLike, number: int = 1) -> Path:
@@ -55,11 +56,11 @@ def physio_path(prefix: PathLike, number: int = 1) -> Path:
 
 
 def write_physio(prefix: PathLike, recordings: Sequence[EyeRecording], *, overwrite: bool = False) -> list[Path]:
-    """Writes one to three recordings, as eye1, eye2 and eye3, and returns the files. A refusal writes none.
+    """Writes one to three recordings, as eye1, eye2 and eye3, and returns the files. A failure writes none.
 
     Overwriting replaces all of the run's eye-tracking files, so that no older eye or event stays beside the new ones.
     """
-    recorded = [recording.eye for recording in recordings]
+    prefix, recorded = Path(prefix).expanduser(), [recording.eye for recording in recordings]
     if not recorded or len(set(recorded) & {"left", "right", "cyclopean"}) != len(recorded):
         raise EyesError(f"{prefix}: BIDS takes left, right and cyclopean, each at most once, not {recorded}")
     contents: dict[Path, bytes] = {}
@@ -73,8 +74,7 @@ def write_physio(prefix: PathLike, recordings: Sequence[EyeRecording], *, overwr
     ]
     for path in names:
         refuse_existing(path, overwrite)
-    for path, content in contents.items():
-        _write(path, content)
+    _write(contents)
     for path in set(names) - set(contents):
         path.unlink(missing_ok=True)
     return list(contents)
@@ -88,10 +88,11 @@ def write_dataset(root: PathLike, name: str, readme: str, *, derivative: bool = 
         "DatasetType": "derivative" if derivative else "raw",
         "GeneratedBy": [{"Name": "eyes", "Version": eyes.__version__}],
     }
-    if not Path(root, "dataset_description.json").exists():
-        _write(Path(root, "dataset_description.json"), _json(description))
-    if not any(Path(root).glob("README*")):
-        _write(Path(root, "README"), f"{readme}\n".encode())
+    root = Path(root).expanduser()
+    if not (root / "dataset_description.json").exists():
+        _write({root / "dataset_description.json": _json(description)})
+    if not any(root.glob("README*")):
+        _write({root / "README": f"{readme}\n".encode()})
 
 
 def _files_of(recording: EyeRecording, stem: str) -> dict[Path, bytes]:
@@ -147,7 +148,9 @@ def _json(content: Mapping[str, Any]) -> bytes:
     return f"{json.dumps(content, indent=2, allow_nan=False, default=lambda array: array.tolist())}\n".encode()
 
 
-def _write(path: Path, content: bytes) -> None:
-    make_folder(path.parent, private=False)
-    with replacing(path) as scratch:
-        scratch.write_bytes(content)
+def _write(contents: Mapping[Path, bytes]) -> None:
+    """No file takes its place until all are written."""
+    with ExitStack() as stack:
+        for path, content in contents.items():
+            make_folder(path.parent, private=False)
+            stack.enter_context(replacing(path)).write_bytes(content)

@@ -23,18 +23,19 @@ with needs_extra("stream"):
 
 QUEUED = 5  # hundreds of samples kept for a stalled inlet; the oldest go first
 
+_HEAD = "object-space"  # XDF's name for the frame of a thing that moves
 _PRIVATE = "io.github.ft-eyes."
 _CHANNELS = [  # label, eye, type, unit, coordinate system
-    ("yaw", "both", _PRIVATE + "Yaw", "degree", "head"),
-    ("pitch", "both", _PRIVATE + "Pitch", "degree", "head"),
-    ("uncertainty", "both", _PRIVATE + "Uncertainty", "degree", "head"),
-    *((f"direction_{axis}", "both", f"Direction{axis.upper()}", "normalized", "head") for axis in "xyz"),
+    ("yaw", "both", _PRIVATE + "Yaw", "degree", _HEAD),
+    ("pitch", "both", _PRIVATE + "Pitch", "degree", _HEAD),
+    ("uncertainty", "both", _PRIVATE + "Uncertainty", "degree", _HEAD),
+    *((f"direction_{axis}", "both", f"Direction{axis.upper()}", "normalized", _HEAD) for axis in "xyz"),
     *(
         (f"{eye}_{label}", eye, kind, unit, system)
         for eye in ("right", "left")
         for label, kind, unit, system in [
-            ("yaw", _PRIVATE + "Yaw", "degree", "head"),
-            ("pitch", _PRIVATE + "Pitch", "degree", "head"),
+            ("yaw", _PRIVATE + "Yaw", "degree", _HEAD),
+            ("pitch", _PRIVATE + "Pitch", "degree", _HEAD),
             ("pupil_x", "PupilX", "pixels", "image-space"),
             ("pupil_y", "PupilY", "pixels", "image-space"),
             ("diameter", "Diameter", "pixels", "image-space"),
@@ -42,9 +43,11 @@ _CHANNELS = [  # label, eye, type, unit, coordinate system
             ("openness", _PRIVATE + "Openness", "normalized", "image-space"),
         ]
     ),
-    ("frame_time", "both", _PRIVATE + "FrameTime", "seconds", "head"),
+    ("frame_time", "both", _PRIVATE + "FrameTime", "seconds", _HEAD),
 ]
-_AXES = "Yaw is positive to the left and pitch up. Directions have x right, y up and z backwards."
+_AXES = (
+    "Yaw is positive to the left and pitch up. The object is the head. Directions have x right, y up and z backwards."
+)
 _SETTINGS_FILES = ("lsl_api.cfg", "~/lsl_api/lsl_api.cfg", "/etc/lsl_api/lsl_api.cfg")  # liblsl's, after LSLAPICFG
 _THIS_MACHINE = {
     "ports": {"IPv6": "disable"},
@@ -81,8 +84,7 @@ class LslStream:
         if gaze:
             rightwards, down, forwards = direction((gaze.yaw, gaze.pitch))
             values = [gaze.yaw, gaze.pitch, gaze.uncertainty, rightwards, -down, -forwards]
-        own = (gaze.right, gaze.left) if gaze else (None, None)
-        for angles, sighting, openness in zip(own, sample.sightings, sample.openness, strict=True):
+        for angles, sighting, openness in zip(sample.own_gazes, sample.sightings, sample.openness, strict=True):
             pupil = sighting.pupil if sighting else None
             values += angles or _NOTHING
             values += (pupil.x, pupil.y, pupil.diameter, pupil.confidence) if pupil else (*_NOTHING, math.nan, 0.0)

@@ -17,7 +17,7 @@ _LIDS = partial(struct.Struct(">32s4sf").pack, b"/tracking/eye/EyesClosedAmount"
 
 
 class OscStream:
-    """Sends each eye's direction and the lids. While the gaze is lost no direction is sent, so the avatar's holds.
+    """Sends the eyes' directions and the lids. While the gaze is lost no direction is sent, so the avatar's holds.
 
     report: is told, once for each spell, when the network refuses the messages.
     """

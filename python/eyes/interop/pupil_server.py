@@ -12,7 +12,7 @@ import msgpack
 import eyes
 from eyes.errors import EyesError
 from eyes.extras import needs_extra
-from eyes.interop.pupil_data import Datum, blink_datum, gaze_datum, pupil_datum
+from eyes.interop.pupil_data import Datum, blink_datum, datums_of
 from eyes.interop.streams import LOOPBACK, Sample, joined, resolve
 
 with needs_extra("stream"):
@@ -23,6 +23,8 @@ LONGEST_MESSAGE = 16 << 20  # bytes in one frame from a client
 # ZeroMQ drops the newest message when a queue is full, so ours are short: whoever catches up is soon at the present.
 QUEUED_MESSAGES = 100
 QUEUED_BYTES = 16 << 10
+MOST_HELD = 64 << 20  # bytes of clients' messages kept for stalled subscribers; more are not passed on
+PASSED_PER_SECOND = 1000  # clients' messages; a faster burst waits at its sender, as it would overrun those queues
 
 _REQUESTS = {
     "R": "recording.should_start",
@@ -44,8 +46,8 @@ class PupilServer:
         self._host, port = resolve(address, PORT)
         self._report, self._context = report, zmq.Context()
         self._epoch = 0.0  # Pupil time is the monotonic clock's, until a client sets it
-        self._seen: list[Datum | None] = [None, None]
         self._blinking = False
+        self._held: list[tuple[zmq.MessageTracker, int]] = []
         self._pack, self._lock = msgpack.Packer().pack, threading.Lock()
         try:
             self._remote, self.port = self._bind(zmq.REP, port)
@@ -65,17 +67,13 @@ class PupilServer:
         return time.monotonic() - self._epoch
 
     def send(self, sample: Sample) -> None:
-        t, sighting = sample.taken - self._epoch, sample.sightings[sample.eye]
-        pupil = pupil_datum(sample.eye, t, sighting.pupil if sighting else None)
-        if sighting and sighting.gaze:
-            self._seen[sample.eye] = pupil
-        if sample.gaze:
-            self._publish(gaze_datum(sample.gaze, self._seen, None if any(self._seen) else t))
-        self._publish(pupil)
+        t = sample.taken - self._epoch
+        for datum in (datums := list(datums_of(sample, t))):
+            self._publish(datum)
         known = [openness for openness in sample.openness if not math.isnan(openness)]
         if known and self._blinking == any(known):
             self._blinking = not self._blinking
-            self._publish(blink_datum(self._blinking, t, [pupil]))
+            self._publish(blink_datum(self._blinking, t, datums[-1:]))
 
     def close(self) -> None:
         with self._lock:
@@ -85,20 +83,30 @@ class PupilServer:
 
     def _bind(self, kind: int, port: int, **options: Any) -> tuple[zmq.Socket[bytes], int]:
         endpoint = self._context.socket(kind)
-        for name, value in {"LINGER": 0, "MAXMSGSIZE": LONGEST_MESSAGE, "IPV6": ":" in self._host, **options}.items():
+        options |= {"LINGER": 0, "MAXMSGSIZE": LONGEST_MESSAGE, "RCVHWM": 4, "IPV6": ":" in self._host}
+        for name, value in options.items():
             endpoint.setsockopt(zmq.SocketOption[name], value)
         endpoint.bind(f"tcp://{joined(self._host, port or '*')}")
         return endpoint, int(endpoint.getsockopt_string(zmq.LAST_ENDPOINT).rpartition(":")[2])
 
     def _publish(self, datum: Datum) -> None:
-        self._forward([datum["topic"].encode(), self._pack(datum)])
+        with self._lock:  # two sends cost a third of send_multipart
+            self._bus.send(datum["topic"].encode(), zmq.SNDMORE)
+            self._bus.send(self._pack(datum))
 
-    def _forward(self, frames: list[bytes]) -> None:
+    def _forward(self, frames: list[bytes]) -> bool:
+        """Puts a client's message on the bus, unless too much of the earlier ones is still waiting there."""
+        self._held = [(sent, size) for sent, size in self._held if not sent.done]
+        large = sum(len(frame) for frame in frames if len(frame) >= zmq.COPY_THRESHOLD)
+        if large + sum(size for _, size in self._held) > MOST_HELD:
+            return False
+        parts = [zmq.Frame(frame, track=True) for frame in frames]
+        self._held.append((zmq.MessageTracker(*parts), large))
         with self._lock:
             if not self._bus.closed:
-                for frame in frames[:-1]:  # a third of the cost of send_multipart
-                    self._bus.send(frame, zmq.SNDMORE)
-                self._bus.send(frames[-1])
+                self._bus.send_multipart(parts, copy=False)
+        time.sleep(1 / PASSED_PER_SECOND)
+        return True
 
     def _serve(self) -> None:
         with self._remote, self._inbox, suppress(zmq.ContextTerminated):
@@ -112,8 +120,7 @@ class PupilServer:
 
     def _answer(self, frames: list[bytes]) -> str:
         if len(frames) > 1:
-            self._forward(frames)
-            return "Message forwarded."
+            return "Message forwarded." if self._forward(frames) else "Message dropped: too much is waiting."
         match frames[0].decode(errors="replace").split(maxsplit=1):
             case ["SUB_PORT"]:
                 return str(self._sub_port)
@@ -132,7 +139,7 @@ class PupilServer:
     def _set_time(self, text: str) -> str:
         with suppress(ValueError):
             if math.isfinite(seconds := float(text)):
-                self._epoch, self._seen = time.monotonic() - seconds, [None, None]  # those had the old clock's times
+                self._epoch = time.monotonic() - seconds
                 return "Timesync successful."
         return "Timesync failed: not a number."
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from urllib.parse import urlsplit
 
 from eyes.errors import EyesError
-from eyes.headset.gaze import Gaze
+from eyes.headset.gaze import Gaze, Pair
 from eyes.headset.pupil import NoPupil
 from eyes.headset.reports import Sighting
 
@@ -22,7 +22,14 @@ class Sample(NamedTuple):
     t: float  # when that frame was taken
     taken: float  # the same moment on `time.monotonic()`, from which each stream works out its own clock's
     sightings: tuple[Sighting | None, Sighting | None]  # each camera's newest frame; None if it has stopped
-    gaze: Gaze | None  # None while uncalibrated or neither eye is seen
+    gaze: Gaze | None  # None while uncalibrated or neither of those frames gave one
+
+    @property
+    def own_gazes(self) -> tuple[Pair | None, Pair | None]:
+        """From each eye alone; None for one that has no part in `gaze`."""
+        used = (self.gaze.right, self.gaze.left) if self.gaze else (None, None)
+        right, left = (seen.gaze if seen and part else None for seen, part in zip(self.sightings, used, strict=True))
+        return right, left
 
     @property
     def openness(self) -> tuple[float, float]:
@@ -54,7 +61,9 @@ class Sampler:
         """`taken` is when, on `time.monotonic()`; by default, now."""
         self._newest[eye] = sighting
         right, left = (seen if seen and abs(sighting.t - seen.t) <= FRESH else None for seen in self._newest)
-        return Sample(int(eye), sighting.t, time.monotonic() if taken is None else taken, (right, left), gaze)
+        sample = Sample(int(eye), sighting.t, time.monotonic() if taken is None else taken, (right, left), gaze)
+        # The tracker holds a lost gaze for a moment, for a pointer's sake. Here it would pass for a measurement.
+        return sample if any(sample.own_gazes) else sample._replace(gaze=None)
 
 
 def resolve(address: str | int, port: int) -> tuple[str, int]:

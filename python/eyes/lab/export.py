@@ -1,7 +1,7 @@
 """A capture's gaze in other software's formats."""
 
+import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,9 +9,11 @@ import numpy as np
 
 from eyes.errors import EyesError
 from eyes.headset.gaze import Movement
+from eyes.headset.reports import Sighting
 from eyes.headset.tracker import Tracker
 from eyes.interop import bids, pupil_recording
-from eyes.interop.pupil_data import Datum, blink_datum, gaze_datum, pupil_datum
+from eyes.interop.pupil_data import Datum, blink_datum, datums_of
+from eyes.interop.streams import Sampler
 from eyes.io.files import PathLike, refuse_existing
 from eyes.io.table import Table
 from eyes.lab.analysis import Analysis
@@ -47,7 +49,7 @@ def export_bids(
 ) -> None:
     """Adds a run to a new or existing dataset: a recording for each calibrated eye, left first, then the combined."""
     prefix = bids.run_prefix(root, subject, task, session=session)
-    _check_folder(root)
+    _check_folder(prefix.parent)
     for number in (1, 2, 3):  # before the slow part
         refuse_existing(bids.physio_path(prefix, number), overwrite)
     gaze, calibration = analysis.gaze, analysis.calibration
@@ -76,20 +78,23 @@ def export_pupil(analysis: Analysis, folder: PathLike, *, overwrite: bool = Fals
 
 def check_file(path: PathLike, overwrite: bool) -> None:
     """Refuses, before any slow work, a file that could not or should not be written."""
-    try:
-        if Path(path).is_dir():
-            raise EyesError(f"{path}: is a folder; name a file")
-        if not Path(path).parent.is_dir():
-            raise EyesError(f"{path}: there is no folder {Path(path).parent}")
-    except OSError as error:
-        raise EyesError(f"{path}: {error.strerror}") from error
+    target = Path(path).expanduser()
+    if os.path.isdir(target):  # noqa: PTH112 (this one never raises)
+        raise EyesError(f"{path}: is a folder; name a file")
+    if not os.path.isdir(target.parent):  # noqa: PTH112
+        raise EyesError(f"{path}: there is no folder {target.parent}")
     refuse_existing(path, overwrite)
+    _check_folder(target.parent)
 
 
 def _check_folder(folder: PathLike) -> None:
-    with suppress(OSError):
-        if Path(folder).exists() and not Path(folder).is_dir():
-            raise EyesError(f"{folder}: is a file; this format is written to a folder")
+    """Refuses a folder that could not be made or written in."""
+    target = Path(folder).expanduser().absolute()
+    nearest = next(filter(os.path.exists, [target, *target.parents]))
+    if not nearest.is_dir():
+        raise EyesError(f"{nearest}: is a file; this format is written to a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise EyesError(f"{nearest}: no permission to write there")
 
 
 def _unix_offset(analysis: Analysis) -> float | None:
@@ -113,7 +118,8 @@ def _bids_recording(
         "EyeTrackingMethod": "Video-based, dark pupil",
         "PupilFitMethod": "ellipse",
         "RawDataFilters": "Not smoothed. Implausible pupils are dropped, and the slip of the headset is corrected.",
-        "CalibrationType": analysis.calibrated_by,
+        # Not by name: a capture's may be a person's, and a dataset is shared.
+        "CalibrationType": "Fitted on this recording's clicks" if analysis.own_calibration else "Made beforehand",
         **({"ManufacturersModelName": "simulated wearer"} if analysis.capture.simulated else {}),
         **sidecar,
         **{name: _BIDS_COLUMNS[name] for name in samples},
@@ -130,12 +136,10 @@ def _bids_events(analysis: Analysis, start: float) -> Table:
 
 
 def _datums(tracker: Tracker, analysis: Analysis) -> Iterator[Datum]:
-    used: list[Datum | None] = [None, None]
+    sampler = Sampler()
     for find, gaze, own in follow(tracker, analysis.features.finds, analysis.clicks):
-        yield (pupil := pupil_datum(find.eye, find.t, find.pupil))
-        if gaze and own:
-            used[find.eye] = pupil
-            yield gaze_datum(gaze, used, gaze.t)
+        sighting = Sighting(find.t, find.pupil, find.reason, find.openness, own)
+        yield from datums_of(sampler(find.eye, sighting, gaze), find.t)
         for event in tracker.events():
             if event.movement is Movement.BLINK:
                 yield from (blink_datum(True, event.start, ()), blink_datum(False, event.end, ()))
