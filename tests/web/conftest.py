@@ -1,4 +1,6 @@
+import asyncio
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -15,6 +17,23 @@ def chromium():
         browser = driver.chromium.launch(executable_path=program, args=flags)
         yield browser
         browser.close()
+
+
+@pytest.fixture
+def talk():
+    """Sends requests over a new link to a server, one at a time, and gives the replies."""
+    import aiohttp
+
+    async def run(server, requests, options):
+        async with aiohttp.ClientSession() as session, session.ws_connect(server.address + "link", **options) as link:
+            replies = []
+            for request in requests:
+                await link.send_str(request)
+                replies.append((await link.receive()).data)
+            return replies
+
+    with ThreadPoolExecutor(1) as thread:  # Playwright keeps a loop running on this one
+        yield lambda server, *requests, **options: thread.submit(asyncio.run, run(server, requests, options)).result()
 
 
 @pytest.fixture

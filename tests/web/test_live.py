@@ -1,7 +1,9 @@
 import os
 import re
+import signal
 import subprocess
 import sys
+import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
@@ -14,12 +16,10 @@ from eyes import sim
 from eyes.frametop.client import Client, NoTracker
 from eyes.lab.scratch import ScratchTracker
 from eyes.maths.angles import degrees_between
-from eyes.web.demo import DemoWearer
 from eyes.web.live import serve
 from eyes.web.tasks import VALIDATION_DOTS
 
 expect = pytest.importorskip("playwright.sync_api").expect
-pytestmark = pytest.mark.flaky(reruns=1)  # the wearer lives on the wall clock, so a blink or a stall can spoil a look
 
 SMALL = {"width": 480, "height": 300}  # drawing costs less
 
@@ -27,29 +27,38 @@ SMALL = {"width": 480, "height": 300}  # drawing costs less
 @contextmanager
 def demo():
     program = [sys.executable, "-m", "eyes", "live", "--demo", "--clean", "--rate", "15"]
-    with subprocess.Popen(program, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen(program, **pipes, process_group=0) as process:
         try:
             address = process.stdout.readline().strip()
             name = re.search(r"FT_EYES_SOCKET=(\S+)", process.stderr.readline() + process.stderr.readline())[1]
             yield address, Client(name, 60)
         finally:
-            process.terminate()
+            os.killpg(process.pid, signal.SIGTERM)  # the tracker's too, as Ctrl-C does
         assert process.stderr.read() == ""
     assert process.returncode == 0
     assert not Path("/dev/shm", name).exists()
 
 
-def run_task(page, task, outcome):
-    """Gives the number that `outcome` captures."""
-    page.click(f"#{task}")
-    expect(page.locator("#outcome")).not_to_be_empty()
-    text = page.inner_text("#outcome")
-    found = re.match(outcome, text)
+def press(page, button, meanwhile):
+    """On a busy machine the frames falter, and the button can be disabled between a look at it and a click."""
+    while not page.locator(button).evaluate("button => !button.disabled && !button.click()"):
+        meanwhile()
+
+
+def figure(text, pattern):
+    found = re.match(pattern, text)
     assert found, text
     return float(found[1])
 
 
+@pytest.mark.timeout(900)
 def test_the_demo_calibrates_validates_and_recovers_from_a_reseat(page):
+    def run(task, pattern):
+        press(page, task, lambda: time.sleep(0.1))
+        expect(page.locator("#outcome")).not_to_be_empty(timeout=600_000)
+        return figure(page.inner_text("#outcome"), pattern)
+
     page.set_viewport_size(SMALL)
     with demo() as (address, tracker):
         page.goto(address)
@@ -58,67 +67,124 @@ def test_the_demo_calibrates_validates_and_recovers_from_a_reseat(page):
         for eye in ("right", "left"):
             expect(page.locator(f".eye.{eye} dd").nth(2)).to_have_text(re.compile(r"\d+\.\d px"))
 
-        assert run_task(page, "calibrate", r"Calibrated: (\d+) dots") == tracker.status()["calibration"]["dots"] >= 18
-        assert run_task(page, "validate", r"Validated on \d+ dots: median error ([\d.]+)°") < 1.5
+        assert run("#calibrate", r"Calibrated: (\d+) dots") == tracker.status()["calibration"]["dots"] >= 18
+        assert run("#validate", r"Validated on \d+ dots: median error ([\d.]+)°") < 1.5
         expect(page.locator("#accuracy")).to_have_text(re.compile(r"[01]\.\d\d°\d\.\d\d to \d"))
         expect(page.locator("#reading")).to_contain_text("yaw")
         assert tracker.status()["eyes"]["right"]["clicks"] == 0
 
         page.click("#reseat")
         expect(page.locator("#advice")).to_contain_text("The headset may have moved")
-        run_task(page, "check", r"Checked: the gaze had been ([\d.]+)° off")
-        expect(page.locator("#advice")).not_to_contain_text("may have moved")
+        run("#check", r"Checked: the gaze had been ([\d.]+)° off")
+        assert not any(eye["reseat"] for eye in tracker.status()["eyes"].values())
         expect(page.locator("#slips .right td").last).to_have_text(re.compile("[12]"))
     expect(page.locator("#connection")).to_have_text("eyes live has stopped")
     with pytest.raises(NoTracker):
         tracker.status()
 
 
-def test_a_wearer_follows_a_dot_and_practises_by_hand(page):
-    """This is the page for real wearers, with one camera. Ours learns only where on the screen the dot is drawn."""
-    page.set_viewport_size(SMALL)
-    with (
-        ScratchTracker() as tracker,
-        DemoWearer(tracker.frames_file, 1, 20, sim.Options(eyes=(1,))) as wearer,
-        serve(tracker.client.name, tracker.frames_file) as server,
-    ):
+class Sitting:
+    """The page for real wearers, in simulated time, which stands still while anything is being worked out.
 
-        def see(x, y, moving):
-            distance = SMALL["width"] / 2 / np.tan(np.radians(70 / 2))
-            left, up = SMALL["width"] * (0.5 - x / 100), SMALL["height"] * (0.5 - y / 100)
-            wearer.look(*np.degrees([np.arctan2(left, distance), np.arctan2(up, np.hypot(left, distance))]), moving)
+    The wearer has one camera, and learns only where on the screen the dot is drawn.
+    """
 
-        page.expose_function("see", see)
-        page.goto(server.address)
-        page.click("#pursuit")
-        expect(page.locator("#outcome")).to_contain_text("how many degrees this window spans")
-        page.fill("#width", "70")
-        page.evaluate(
-            """() => {
-              const dot = document.querySelector(".dot");
-              const place = () => dot.style.translate.split(" ").map(parseFloat);
-              new MutationObserver(() => see(...place(), !window.jumps)).observe(dot, {attributeFilter: ["style"]});
-            }"""
-        )
-        page.click("#pursuit")
-        expect(page.locator(".message")).to_contain_text("Press Space")
-        page.keyboard.press("Escape")
-        expect(page.locator("#outcome")).to_have_text("Cancelled.")
-        assert tracker.client.status()["calibration"] is None
+    RATE, FIELD = 20, 70
 
-        page.click("#pursuit")
-        expect(page.locator(".message")).to_contain_text("Press Space")
+    def __init__(self, page, tracker, address):
+        self.page, self.tracker, self.place = page, tracker, None
+        self.wearer = sim.Wearer(1, sim.Options(eyes=(1,)), rate=self.RATE, start=100)
+        page.add_init_script(path=Path(__file__).with_name("simulated_time.js"))
+        page.set_viewport_size(SMALL)
+        page.goto(address)
+
+    def step(self, moving=False):
+        t, place = self.page.evaluate("seconds => step(seconds)", 1 / self.RATE)
+        if place and (moving or place != self.place):
+            distance = SMALL["width"] / 2 / np.tan(np.radians(self.FIELD / 2))
+            left, up = SMALL["width"] * (0.5 - place[0] / 100), SMALL["height"] * (0.5 - place[1] / 100)
+            angles = np.degrees([np.arctan2(left, distance), np.arctan2(up, np.hypot(left, distance))])
+            (self.wearer.follow if moving else self.wearer.look_at)(*angles)
+        self.place = place
+        for frame in self.wearer.frames(t + 1.5 / self.RATE):  # past whatever the page's next step may ask about
+            self.tracker.feed(frame.eye, frame.t, frame.image)
+
+    def live(self, seconds):
+        for _ in range(round(seconds * self.RATE)):
+            self.step()
+
+    def until(self, selector, text, **options):
+        while text not in self.page.text_content(selector):
+            assert self.wearer.t < 400, self.page.text_content("#outcome")
+            self.step(**options)
+        return self.page.text_content(selector)
+
+    def start(self, task):
+        press(self.page, task, self.step)
+        self.until(".message", "Press Space")
+        self.page.keyboard.press("Space")
+
+    def outcome(self, **options):
+        return self.until("#outcome", ".", **options)
+
+
+@pytest.fixture
+def sitting(page):
+    with ScratchTracker() as tracker, serve(tracker.client.name, tracker.frames_file) as server:
+        yield Sitting(page, tracker, server.address)
+
+
+def test_a_wearer_follows_a_dot_and_practises_by_hand(page, sitting):
+    press(page, "#pursuit", sitting.step)
+    assert "how many degrees this window spans" in sitting.outcome()
+    page.fill("#width", str(sitting.FIELD))
+    sitting.start("#pursuit")
+    assert sitting.outcome(moving=True).startswith("Calibrated")
+
+    sitting.start("#practice")
+    while not page.text_content("#outcome"):
+        sitting.live(0.7)
         page.keyboard.press("Space")
-        expect(page.locator("#outcome")).not_to_be_empty()
-        assert page.inner_text("#outcome").startswith("Calibrated")
+    assert figure(sitting.outcome(), r"Practised 10 clicks: median miss ([\d.]+)°") < 3
+    assert sitting.tracker.client.status()["eyes"]["left"]["clicks"] >= 3
 
-        page.evaluate("() => window.jumps = true")
-        page.click("#practice")
-        while page.locator(".stage").is_visible():
-            page.wait_for_timeout(1200)
-            page.keyboard.press("Space")
-        assert float(re.match(r"Practised 10 clicks: median miss ([\d.]+)°", page.inner_text("#outcome"))[1]) < 3
-        assert tracker.client.status()["eyes"]["left"]["clicks"] >= 3
+    sitting.until("#reading", "yaw")
+    sitting.tracker.process.terminate()
+    sitting.tracker.process.wait()
+    time.sleep(0.5)  # the gaze is now too old to show
+    while "No tracker" not in page.text_content("#advice"):
+        page.evaluate("() => step(0.5)")
+    page.evaluate("async () => { for (const _ of Array(4)) await step(0.5); }")
+    assert (page.text_content("#reading"), page.locator(".eye.left dd").nth(2).text_content()) == ("", "\N{EN DASH}")
+
+
+def test_an_interrupted_calibration_says_why_and_changes_nothing(page, sitting):
+    client = sitting.tracker.client
+    page.fill("#width", str(sitting.FIELD))
+
+    sitting.start("#calibrate")
+    sitting.live(0.5)
+    page.evaluate("""async () => (await (await import("./static/link.js")).Link.open()).call("start")""")
+    assert sitting.outcome() == "Failed: another window has started a calibration."
+
+    sitting.start("#calibrate")
+    page.evaluate("() => window.unanswered = 'add_dot'")  # as when the tracker is slow
+    sitting.live(3)
+    page.keyboard.press("Escape")
+    assert sitting.outcome() == "Cancelled."
+
+    sitting.start("#pursuit")
+    sitting.live(0.5)
+    page.set_viewport_size({"width": 600, "height": 300})
+    expect(page.locator("#outcome")).to_have_text("Cancelled.")
+    press(page, "#pursuit", sitting.step)
+    assert "width has changed" in sitting.outcome()
+
+    sitting.start("#pursuit")
+    sitting.live(0.5)
+    page.reload()
+    sitting.until("#advice", "Not calibrated")
+    assert client.status()["calibration"] is None
 
 
 def test_without_a_tracker_the_page_says_so_and_refuses_strangers(page, tmp_path):

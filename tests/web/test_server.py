@@ -1,8 +1,7 @@
-import asyncio
 import http.client
 import math
 import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import aiohttp
@@ -34,19 +33,6 @@ def get(server, path, **headers):
     return response
 
 
-def talk(server, *requests, **options):
-    async def run():
-        async with aiohttp.ClientSession() as session, session.ws_connect(server.address + "link", **options) as link:
-            replies = []
-            for request in requests:
-                await link.send_str(request)
-                replies.append((await link.receive()).data)
-            return replies
-
-    with ThreadPoolExecutor(1) as thread:  # Playwright keeps a loop running on this one
-        return thread.submit(asyncio.run, run()).result()
-
-
 @pytest.mark.parametrize("path", ["/", "/link", "/static/base.css", "/wrong/", "/TOKENx/", "/%C3%A9/", "/?t=TOKEN"])
 def test_a_request_without_the_token_is_refused(server, path):
     assert get(server, path).status == 403
@@ -75,16 +61,22 @@ def test_the_page_is_served_with_a_strict_policy_also_through_a_tunnel(server):
     assert get(server, "/TOKEN/static/../server.py").status in (403, 404)
 
 
-def test_a_socket_from_another_site_is_refused(server):
+def test_a_socket_from_another_site_is_refused(server, talk):
     with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
         talk(server, origin="https://other.example")
 
 
-def test_bad_calls_are_answered_and_nonsense_closes_the_link(server):
+def test_bad_calls_are_answered_and_nonsense_closes_the_link(server, talk):
     replies = talk(server, '[1, "nope", {}]', '[2, "add", {"a": 1}]', '[3, "add", {"a": 1, "b": 2}]', "[" * 100_000)
     assert "no call named nope" in replies[0]
     assert "missing a required argument" in replies[1]
     assert replies[2:] == ["[3, [3, null], null]", aiohttp.WSCloseCode.UNSUPPORTED_DATA]
+
+
+def test_a_request_of_over_a_megabyte_closes_its_link_and_no_other(server, talk):
+    with suppress(ConnectionError):  # the refusal can come while it is still being sent
+        assert not isinstance(talk(server, f'[1, "add", {{"a": "{"x" * (1 << 20)}", "b": ""}}]')[0], str)
+    assert talk(server, '[1, "add", {"a": 1, "b": 2}]') == ["[1, [3, null], null]"]
 
 
 def test_a_taken_port_is_named(server):

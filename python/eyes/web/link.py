@@ -86,6 +86,6 @@ class Links:
 
 def _parsed(data: Any) -> Any:
     try:
-        return json.loads(data)
+        return json.loads(data, parse_int=lambda text: int(text) if len(text) < 16 else float(text))  # as in a page
     except (ValueError, TypeError, RecursionError):
         return None

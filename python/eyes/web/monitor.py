@@ -13,12 +13,13 @@ import numpy as np
 from eyes.errors import EyesError
 from eyes.frametop.details import Detail, DetailsReader
 from eyes.frametop.frames_file import HEIGHT, WIDTH, Frame, FramesReader
+from eyes.interop.streams import Sampler
 from eyes.io.frames import cv2
 
 KEPT = 12_000  # frames per camera: a minute at the highest rate
 
 # Seconds.
-IDLE_AFTER = 5.0  # without a page asking, the tracker is left alone
+IDLE_AFTER = 15.0  # without a page asking, the tracker is left alone
 STOPPED_AFTER = 1.0
 FIT_WAIT = 0.03  # for the tracker to finish the frame that is about to be shown
 
@@ -36,7 +37,7 @@ class Monitor:
         self._changed, self._reading = threading.Condition(), threading.Lock()
         self._used, self._closing = -math.inf, False
         self._shown: list[tuple[float, float]] = [(math.nan, -math.inf)] * 2  # a frame's time, and when it was new
-        self._wake = threading.Event()
+        self._wake, self._sampler = threading.Event(), Sampler()
         self._thread = threading.Thread(target=self._follow, name="details", daemon=True)
         self._thread.start()
 
@@ -110,6 +111,7 @@ class Monitor:
 
     def _keep(self, detail: Detail) -> None:
         kept, self.problem = self._details[detail.eye], None
+        detail = detail._replace(gaze=self._sampler(detail.eye, detail.sighting, detail.gaze).gaze)  # never a held one
         with self._changed:
             if kept and detail.sighting.t < kept[-1].sighting.t:  # a replay has started again
                 kept.clear()

@@ -108,3 +108,4 @@ class Server:
     async def _finish(self) -> None:
         await self._links.close()
         await self._runner.cleanup()
+        await self._loop.shutdown_default_executor()  # what its calls use is closed next

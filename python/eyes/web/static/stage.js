@@ -19,6 +19,7 @@ export class Stage {
   #link;
   #locate;
   #abort = new AbortController();
+  #running = false;
   #ring = element("div", { className: "ring" });
   #label = element("span", { className: "label" });
   #dot = element("div", { className: "dot", hidden: true }, this.#ring, this.#label);
@@ -40,12 +41,15 @@ export class Stage {
     link.closed.then(() => this.cancel());
   }
 
-  get open() {
-    return this.root.open;
+  /** True until a task has ended, which may be after Escape has uncovered the page. */
+  get running() {
+    return this.#running;
   }
 
   /** Covers the window while `task` runs. Gives true if it finished and false if it was cancelled. */
   async run(task, { fullscreen = false } = {}) {
+    if (this.#running) return false; // a cancelled task that still waits for a call would otherwise carry on
+    this.#running = true;
     const abort = (this.#abort = new AbortController());
     if (fullscreen && !document.fullscreenElement) {
       await document.documentElement.requestFullscreen().catch(() => {});
@@ -68,6 +72,7 @@ export class Stage {
       this.hideDot();
       this.point(null);
       this.root.close();
+      this.#running = false;
       if (fullscreen && document.fullscreenElement) await document.exitFullscreen();
     }
   }
@@ -151,11 +156,16 @@ export class Stage {
 
   /** The time of the next frame. What is changed straight after awaiting it is drawn in that frame. */
   async frame() {
-    return this.#link.now(await this.#until(requestAnimationFrame));
+    return this.#link.now(await this.#until((done) => requestAnimationFrame(done)));
   }
 
   wait(seconds) {
     return this.#until((done) => setTimeout(done, 1000 * seconds));
+  }
+
+  /** As `link.call`, but a cancelled task neither makes the call nor waits for its reply. */
+  call(name, named) {
+    return this.#until((done, _, fail) => this.#link.call(name, named).then(done, fail));
   }
 
   /** Waits for a click, or a key that `keys` matches. Gives {t, key}; the key of a click is null. */
@@ -176,7 +186,7 @@ export class Stage {
     try {
       return await new Promise((resolve, reject) => {
         signal.addEventListener("abort", () => reject(signal.reason), { signal: over.signal });
-        begin(resolve, over.signal);
+        begin(resolve, over.signal, reject);
       });
     } finally {
       over.abort();

@@ -36,16 +36,14 @@ export class EyeCard {
   count(rate, seen) {
     show(this.#figures[0], rate ? rate.toFixed(0) : "–");
     show(this.#figures[1], seen?.n ? `${Math.round(100 * seen.found)}%` : "–", seen?.found < 0.4 ? "bad" : "");
+    if (!seen?.n) this.#measure(null);
   }
 
   draw(view, picture) {
     const { pen, width, height } = surface(this.#canvas);
     const pupil = view?.pupil;
     show(this.#card.querySelector(".reason"), view?.reason ?? "", "warn");
-    if (!view || pupil !== undefined) {
-      show(this.#figures[2], pupil ? `${(2 * pupil.a).toFixed(1)} px` : "–");
-      show(this.#figures[3], pupil ? `${pupil.glints.length}` : "–");
-    }
+    if (pupil !== undefined) this.#measure(pupil); // undefined: the tracker has not finished this frame
     if (!view) {
       this.#focus = null;
       return write(pen, [width / 2, height / 2], "no pictures");
@@ -66,6 +64,11 @@ export class EyeCard {
       });
     }
     picture.close();
+  }
+
+  #measure(pupil) {
+    show(this.#figures[2], pupil ? `${(2 * pupil.a).toFixed(1)} px` : "–");
+    show(this.#figures[3], pupil ? `${pupil.glints.length}` : "–");
   }
 
   #follow(pupil) {

@@ -9,7 +9,6 @@ import { Tasks } from "./tasks.js";
 
 const VIEWS_PER_SECOND = 30;
 const STATES_PER_SECOND = 2;
-const GAZE_LASTS = 0.3; // seconds without a frame
 const MEASURES = {
   accuracy: ["Accuracy", "°", 2],
   rms_s2s: ["RMS-S2S", "°", 2],
@@ -20,20 +19,20 @@ const MEASURES = {
 
 const link = await Link.open();
 const settings = await link.call("settings");
-const tasks = new Tasks(link, await link.call("plans"), settings.demo);
+const tasks = new Tasks(link, settings.plans, settings.demo);
 const cards = EYES.map((name, eye) => new EyeCard(name, settings.upside_down[eye]));
 const buttons = [...byId("tasks").children];
 const plot = { gaze: null, trace: [], looks: [], now: 0, seconds: settings.trace_seconds, notice: "" };
 let [after, earlier, shownAdvice] = [0, [], ""];
+let spanned = null; // the window's width when its degrees were typed or last used
 
 async function showView() {
   if (tasks.running) return;
   const view = await link.call("view", { after });
   const pictures = await Promise.all(view.eyes.map((eye) => eye && decode(eye.jpeg)));
   cards.forEach((card, eye) => card.draw(view.eyes[eye], pictures[eye]));
-  [after, plot.now] = [view.after, link.now()];
+  [after, plot.gaze, plot.now] = [view.after, view.gaze, link.now()];
   plot.trace = plot.trace.concat(view.trace).filter(([t]) => t > plot.now - plot.seconds);
-  if (view.trace.length || plot.now - after > GAZE_LASTS) plot.gaze = view.gaze;
   const { gaze } = plot;
   const reading = gaze && `yaw ${signed(gaze.yaw)}    pitch ${signed(gaze.pitch)}    ± ${gaze.uncertainty.toFixed(1)}°`;
   drawField(plot);
@@ -114,12 +113,22 @@ function showMeasures(measures) {
   byId("quality").replaceChildren(...figures);
 }
 
-async function runTask(name) {
+// Wrong degrees would scale every later gaze, and no task could reveal it.
+function doubtAboutWidth() {
   if (!byId("width").checkValidity()) {
+    return "First say how many degrees this window spans, from 30 to 120. It spans 53° from as far away as it is wide.";
+  }
+  const changed = spanned && Math.abs((innerWidth * devicePixelRatio) / spanned - 1) > 0.02;
+  spanned = innerWidth * devicePixelRatio;
+  return changed && !settings.demo ? "The window's width has changed. Check the degrees it spans, and start again." : "";
+}
+
+async function runTask(name) {
+  if (tasks.running) return;
+  const doubt = doubtAboutWidth();
+  if (doubt) {
     byId("width").focus();
-    const help =
-      "First say how many degrees this window spans, from 30 to 120. It spans 53° from as far away as it is wide.";
-    return show(byId("outcome"), help, "warn");
+    return show(byId("outcome"), doubt, "warn");
   }
   show(byId("outcome"), "", "");
   try {
@@ -149,6 +158,7 @@ function steerWearer() {
 }
 
 byId("width").value = settings.field ?? "";
+byId("width").oninput = () => (spanned = innerWidth * devicePixelRatio);
 for (const button of buttons) button.onclick = () => runTask(button.id);
 if (settings.demo) steerWearer();
 showMeasures(null);

@@ -6,6 +6,7 @@ import { toneOf } from "./drawing.js";
 
 const MARGIN = 0.92; // dots keep within this share of the window
 const TRIES = 2;
+const SETTLE = 0.7; // seconds for the eyes to reach a dot
 const FEWEST_DOTS = 18; // of the oval's 27; fewer leave too much of the view to guesswork
 const PRACTICE = { targets: 10, yaw: 26, pitch: 16 };
 
@@ -23,12 +24,12 @@ export class Tasks {
     [this.#link, this.#plans, this.#demo] = [link, plans, demo];
     this.#stage = new Stage(link, {
       locate: (angles) => this.#locate(angles),
-      onShow: ([yaw, pitch], moving) => this.#tellWearer("look", { yaw, pitch, moving }),
+      onShow: ([yaw, pitch], moving) => moving && this.#tellWearer("look", { yaw, pitch, task: true, moving }),
     });
   }
 
   get running() {
-    return this.#stage.open;
+    return this.#stage.running;
   }
 
   /** Runs the task of that name, in a window that spans `field` degrees from left to right. */
@@ -54,27 +55,27 @@ export class Tasks {
   async calibrate() {
     const [stage, oval] = [this.#stage, this.#plans.oval];
     await this.#ready("Look at the middle of each dot.");
-    await this.#link.call("start_calibration");
+    const calibration = await stage.call("start");
     let [missed, brightness] = [0, null];
     for (const [index, [yaw, pitch]] of this.#fitted(oval).entries()) {
       if (oval[index][2] !== brightness) {
         brightness = oval[index][2];
         this.#light(brightness);
-        await stage.dot([yaw, pitch], { hold: 0.2 }); // while the pupils adapt
+        await this.#dot([yaw, pitch], 0.2); // while the pupils adapt
       }
-      const refusal = await this.#tried([yaw, pitch], (span) => this.#link.call("add_dot", { ...span, yaw, pitch }));
+      const refusal = await this.#tried([yaw, pitch], (span) => stage.call("add_dot", { calibration, ...span, yaw, pitch }));
       if (refusal && oval.length - ++missed < FEWEST_DOTS) {
-        throw new Refused(`${missed} dots were refused, the last because ${refusal.message}. Nothing has changed`);
+        throw new Refused(`${missed} dots were refused, the last because ${refusal}. Nothing has changed`);
       }
       stage.progress((index + 1) / oval.length);
     }
-    return this.#fit();
+    return this.#fit(calibration);
   }
 
   async pursuit() {
     const [path, seconds] = [this.#fitted(this.#plans.path), this.#plans.path_seconds];
     await this.#ready("Follow the dot with your eyes.");
-    await this.#link.call("start_calibration");
+    const calibration = await this.#stage.call("start");
     const places = [];
     const along = (t) => {
       const step = (t / seconds) * (path.length - 1);
@@ -86,8 +87,8 @@ export class Tasks {
       places.push([t, ...place]);
       this.#light((t - places[0][0]) / seconds); // so that the pupils are seen at every size
     });
-    await this.#link.call("add_targets", { places });
-    return this.#fit();
+    await this.#stage.call("add_targets", { calibration, places });
+    return this.#fit(calibration);
   }
 
   async validate() {
@@ -95,16 +96,15 @@ export class Tasks {
     await this.#ready("Look at the middle of each dot. This only measures.");
     const looks = [];
     for (const [, dot] of dots.sort(([first], [second]) => first - second)) {
-      const { t0, t1 } = await this.#stage.dot(dot, { hold: 0.6 });
+      const { t0, t1 } = await this.#dot(dot, 0.6);
       this.#stage.progress(looks.push([t0, t1, ...dot]) / dots.length);
     }
-    const { looks: measured, measures } = await this.#link.call("measure", { looks });
+    const { looks: measured, measures } = await this.#stage.call("measure", { looks });
     const misses = measured.map((look) => look[4]).filter((miss) => miss !== null);
     if (!misses.length) throw new Refused("the tracker gave no gaze");
     const [median, lost] = [measures.accuracy[0], looks.length - misses.length];
-    const text = `Validated on ${misses.length} dots: median error ${degrees(median)}, worst ${
-      degrees(Math.max(...misses))
-    }.`;
+    const worst = Math.max(...misses);
+    const text = `Validated on ${misses.length} dots: median error ${degrees(median)}, worst ${degrees(worst)}.`;
     return {
       text: text + (lost ? ` ${lost} had no gaze.` : ""),
       tone: lost ? "warn" : toneOf(median),
@@ -115,19 +115,16 @@ export class Tasks {
 
   async check() {
     await this.#ready("Look at the middle of the dot.");
-    let miss;
+    let first; // of the clicks that taught
     const refusal = await this.#tried([0, 0], async ({ t1 }) => {
-      const lesson = await this.#link.call("click", { t: t1, yaw: 0, pitch: 0 });
-      if (!lesson.taught) throw new Refused("the eyes were not seen resting on the dot");
-      miss ??= lesson.miss;
-      if (lesson.waiting.length) throw new Refused(`the ${lesson.waiting[0]} eye was not seen resting on the dot`);
+      const lesson = await this.#stage.call("click", { t: t1, yaw: 0, pitch: 0 });
+      if (!lesson.taught) return "the eyes were not seen resting on the dot";
+      first ??= lesson;
+      return lesson.waiting.length ? `the ${lesson.waiting[0]} eye was not seen resting on the dot` : null;
     });
-    if (refusal) throw refusal;
-    return {
-      text: miss === null ? "Checked." : `Checked: the gaze had been ${degrees(miss)} off.`,
-      tone: "good",
-      looks: [],
-    };
+    if (!first) throw new Refused(refusal);
+    const text = first.miss === null ? "Checked" : `Checked: the gaze had been ${degrees(first.miss)} off`;
+    return { text: refusal ? `${text}, but ${refusal}.` : `${text}.`, tone: refusal ? "warn" : "good", looks: [] };
   }
 
   async practice() {
@@ -136,9 +133,9 @@ export class Tasks {
     const [[across, up]] = this.#fitted([[PRACTICE.yaw, PRACTICE.pitch]]);
     while (looks.length < PRACTICE.targets) {
       const [yaw, pitch] = [across, up].map((reach) => reach * (2 * Math.random() - 1));
-      await stage.dot([yaw, pitch], { hold: 0 }); // an earlier press would come before the eyes do
-      const { t } = await (this.#demo ? stage.wait(0.45).then(() => ({ t: this.#link.now() })) : stage.press());
-      const { gaze, miss, taught } = await this.#link.call("click", { t, yaw, pitch });
+      const { t1 } = await this.#dot([yaw, pitch], this.#demo ? 0.45 : 0); // a press before the eyes come is ignored
+      const t = this.#demo ? t1 : (await stage.press()).t;
+      const { gaze, miss, taught } = await stage.call("click", { t, yaw, pitch });
       stage.progress(looks.push([yaw, pitch, ...gaze, miss]) / PRACTICE.targets);
       stage.mark(taught);
       stage.point(miss === null ? null : gaze); // shown any sooner, it would draw the eyes away
@@ -151,30 +148,36 @@ export class Tasks {
     return { text: `Practised ${looks.length} clicks: median miss ${degrees(median)}.`, tone: toneOf(median), looks };
   }
 
-  async #fit() {
+  // Past this point there is no cancelling, so the wearer hears the result even after Escape.
+  async #fit(calibration) {
     this.#stage.hideDot();
     this.#stage.say("Fitting…");
-    return { text: `Calibrated: ${await this.#link.call("fit_calibration")}.`, tone: "good", looks: [] };
+    await this.#stage.frame();
+    return { text: `Calibrated: ${await this.#link.call("fit", { calibration })}.`, tone: "good", looks: [] };
   }
 
-  // Shows a dot until `use` accepts its span; gives the last refusal if it never does.
+  // Shows a dot until `use` has nothing against its span; gives the last objection if it never does.
   async #tried(dot, use) {
     for (let tries = 1;; tries++) {
-      try {
-        await use(await this.#stage.dot(dot));
-        return null;
-      } catch (error) {
-        if (!(error instanceof Refused)) throw error;
-        this.#stage.mark(false);
-        await this.#stage.wait(0.25);
-        if (tries === TRIES) return error;
-      }
+      const refusal = await use(await this.#dot(dot, 0.5));
+      if (!refusal) return null;
+      this.#stage.mark(false);
+      await this.#stage.wait(0.25);
+      if (tries === TRIES) return refusal;
     }
+  }
+
+  // The span of a look. A simulated wearer's counts from being told, however late the page then draws.
+  async #dot([yaw, pitch], hold) {
+    const told = this.#demo && await this.#stage.call("look", { yaw, pitch, task: true });
+    const span = await this.#stage.dot([yaw, pitch], { settle: SETTLE, hold });
+    return told ? { t0: told + SETTLE, t1: told + SETTLE + hold } : span;
   }
 
   async #ready(text) {
     await this.#stage.showDot([0, 0]);
     if (!this.#demo) return this.#stage.ready(`${text}\nFace this dot squarely, and keep your head still.`);
+    this.#tellWearer("look", { yaw: 0, pitch: 0 });
     this.#stage.say(`${text}\nThe simulated wearer does it. Escape cancels.`);
     await this.#stage.wait(1.2);
     this.#stage.say("");
