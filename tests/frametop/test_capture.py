@@ -64,6 +64,8 @@ def test_an_index_saved_by_an_editor_reads_the_same(tmp_path, index):
         ("\n".join(LINES[:4]) + "\n" + "\0" * 5000, 6, [0, 1, 2, 3]),
         ("\n".join([*LINES[:2], "2 1", *LINES[3:]]), 6, [0, 1, 3, 4, 5]),
         ("\n".join([*LINES[:2], "2 1 0 nan", "3 5 7 100.6", *LINES[4:]]), 6, [0, 1, 4, 5]),
+        ("\n".join([LINES[0], "1 4" + "\0" * 40 + "1 100.501000", *LINES[4:]]), 6, [0, 4, 5]),
+        ("\n".join([LINES[0], LINES[1] + LINES[2], "3 5 1 x", *LINES[4:]]), 5, [0, 4]),
         ("\n".join(["a remark", *LINES]), 6, [0, 1, 2, 3, 4, 5]),
         ("\n".join(["N SLOT CAMERA TIME", *LINES]), 6, [0, 1, 2, 3, 4, 5]),
     ],
@@ -71,6 +73,10 @@ def test_an_index_saved_by_an_editor_reads_the_same(tmp_path, index):
 def test_a_damaged_capture_gives_its_whole_frames_at_their_own_times(tmp_path, index, frames, kept):
     capture = write(tmp_path, index, frames)
     assert contents(capture) == kept and capture.notes
+
+
+def test_lines_deleted_by_hand_take_their_own_frames_with_them(tmp_path):
+    assert contents(write(tmp_path, "\n".join([LINES[1], *LINES[3:]]))) == [1, 3, 4, 5]
 
 
 def test_frames_numbered_for_each_camera_go_by_their_lines(tmp_path):
@@ -133,6 +139,27 @@ def test_steamvr_has_its_left_eye_first(tmp_path):
     seen, lost = (dict(zip(table, row, strict=True)) for row in table.rows())
     assert (seen["yaw"], seen["left_pitch"], seen["right_yaw"], seen["right_openness"]) == (1, 6, 7, 0.9)
     assert lost["t"] == 100.2 and math.isnan(lost["yaw"])
+
+
+def test_too_many_clicks_are_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("eyes.frametop.practice.MOST_CLICKS", 2)
+    with pytest.raises(EyesError, match=r"practice\.jsonl: has more than 2 clicks"):
+        _ = write(tmp_path, practice=[CLICK | {"held_s": held} for held in (0.1, 0.2, 0.3)]).clicks
+
+
+@given(st.sampled_from(["frames.raw", "index.txt", "clocks.txt", "practice.jsonl"]), st.floats(0, 1), st.booleans())
+def test_a_file_cut_anywhere_loses_things_but_changes_none(name, share, zeros_follow):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, name)
+        whole = write(path.parent, practice=[CLICK | {"held_s": held} for held in (0.125, 0.375)]).clicks
+        size = path.stat().st_size
+        os.truncate(path, round(share * size))
+        if zeros_follow and name != "frames.raw":  # as after a power cut
+            os.truncate(path, size)
+        with suppress(EyesError):
+            capture = Capture(folder)
+            assert contents(capture) == list(range(len(capture))) and (len(capture) == 6 or capture.notes)
+            assert {click[:4] for click in capture.clicks} <= {click[:4] for click in whole}
 
 
 WORDS = st.sampled_from(["0", "1", "5", "-1", "1e400", "nan", "9" * 30, "100.5", "x", "\n", "\n"]) | st.text(max_size=3)

@@ -58,6 +58,20 @@ def test_messages_name_the_file_and_the_cause(read, content, cause):
         read(content, ["x", "y"])
 
 
+@pytest.mark.parametrize(
+    ("header", "line", "times", "cause"),
+    [
+        (b"x\n", b"1\n", 10_000_001, "10,000,000 rows"),
+        (b"x\n", b"1,", 5 << 20, "line of more than 4 MB"),
+        (b"x" + b"".join(b",c%d" % n for n in range(9999)), b"\n1", 20_000, "100,000,000 cells"),
+    ],
+    ids=["rows", "line", "cells"],
+)
+def test_a_table_past_a_limit_is_refused(read, header, line, times, cause):
+    with pytest.raises(EyesError, match=cause):
+        read(header + line * times, ["x"])
+
+
 def test_other_columns_take_the_type_of_their_cells(read):
     table = read("T,note,ok\n1,a,TRUE\n2,3,false\n", ["t_s", "z"], optional=["z"], aliases={"t": "t_s"})
     np.testing.assert_equal(dict(table), {"t_s": [1, 2], "note": ["a", "3"], "ok": [1, 0]})

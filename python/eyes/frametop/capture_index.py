@@ -42,10 +42,8 @@ def read_index(path: Path, stored: int) -> Index:
         if line.endswith("\n") or decimals >= previous:  # or else a crash cut the time short
             values.extend(_numbers(fields))
     counted, slots, eyes, times = np.array(values).reshape(-1, 4).T
-    places = np.arange(len(times))
-    if len(times) and counted[0] >= 0 and np.all(np.diff(counted) >= 1) and counted[-1] < len(times) + skipped:
-        places = counted.astype(int)  # a damaged line's frame is still in frames.raw
-    sound = np.isin(eyes, (0, 1)) & (np.abs(times) < LARGEST_TIME) & (slots >= 0) & (slots < 256)
+    places = _places(counted, skipped, stored)
+    sound = np.isfinite(counted) & np.isin(eyes, (0, 1)) & (np.abs(times) < LARGEST_TIME) & (slots >= 0) & (slots < 256)
     kept = sound & (places < stored)
     if not kept.any():
         raise EyesError(f"{path.parent}: holds no frames ({stored} in frames.raw, {sound.sum()} in index.txt)")
@@ -55,6 +53,20 @@ def read_index(path: Path, stored: int) -> Index:
     if places[-1] + 1 != stored:
         notes.append(f"{path.parent}: cut short; using its {kept.sum()} whole frames")
     return Index(places[kept], slots[kept].astype(np.uint8), eyes[kept].astype(np.uint8), times[kept], notes)
+
+
+def _places(counted: Floats, skipped: int, stored: int) -> NDArray[Any]:
+    """Line i describes frame i. But the frames of lost lines are still in frames.raw, and then N tells which."""
+    places, known = np.arange(len(counted)), np.abs(counted) < MOST_LINES
+    lost = counted[known] - places[known]  # before each line
+    gaps = np.diff(lost, prepend=0)
+    if len(lost) and np.all(gaps >= 0):
+        explained = np.count_nonzero(gaps) <= skipped and lost[0] <= skipped
+        if explained or len(places) + lost[-1] == stored:
+            added = np.zeros_like(places)
+            added[known] = gaps
+            return places + added.cumsum()
+    return places
 
 
 def read_clocks(path: Path) -> tuple[float, float]:

@@ -17,6 +17,9 @@ from eyes.io.table import Table
 
 MAX_BYTES = 1 << 30
 MAX_COLUMNS = 50_000
+MAX_ROWS = 10_000_000
+MAX_CELLS = 100_000_000
+LONGEST_LINE = 4 << 20  # bytes
 _HEADER_SEARCH_ROWS = 50
 _BLOCK_CELLS = 100_000
 _JOINT = "\0"  # a column waits as one joined string, a fifth of the memory of its cells
@@ -24,7 +27,7 @@ _MISSING = ("", "-", ".", "na", "n/a", "#n/a", "<na>", "null", "none")
 _WORDS = dict.fromkeys(_MISSING, "nan") | {"true": "1", "false": "0", "yes": "1", "no": "0"}
 _DECIMAL_COMMA = re.compile(r"\s*[-+\N{MINUS SIGN}]?\d*,\d+(e[-+]?\d+)?\s*", re.IGNORECASE)
 _COULD_BE_THOUSANDS = re.compile(r"\s*[-+\N{MINUS SIGN}]?[1-9]\d{0,2}[.,]\d{3}\s*")
-_UNIT = re.compile(r"\s*(-*|\(\D*\)|\[\D*\])\s*")
+_UNIT = re.compile(r"\s*+([-`]*|\(\D*\)|\[\D*\])\s*")
 _FORMULA_GUARD = re.compile(r"^'(?=[=+\-@])")
 
 Row = tuple[int, list[str]]  # line number, cells
@@ -57,8 +60,11 @@ def read_table(
 
     try:
         required = [name for name in (*text, *numbers) if name not in optional]
-        delimiter, header_line, names = _find_header(as_path(path), required, name_of)
-        lines, columns = _read_columns(as_path(path), delimiter, header_line, names)
+        rows = _count_lines(path := as_path(path))
+        delimiter, header_line, names = _find_header(path, required, name_of)
+        if rows * len(names) > MAX_CELLS:
+            raise EyesError(f"{path}: more than the limit of {MAX_CELLS:,} cells")
+        lines, columns = _read_columns(path, delimiter, header_line, names)
     except OSError as error:
         raise EyesError(f"{path}: {error.strerror}") from error
     except UnicodeError as error:
@@ -79,6 +85,23 @@ def read_table(
     return table
 
 
+def _count_lines(path: Path) -> int:
+    """Refuses a file that is past a limit, before any of it is parsed."""
+    if path.exists() and not path.is_file():
+        raise EyesError(f"{path}: not a plain file")
+    if path.stat().st_size > MAX_BYTES:
+        raise EyesError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MB for a table")
+    lines = 0
+    with path.open("rb") as file:
+        while part := file.read(LONGEST_LINE):
+            ends = max(part.count(b"\n"), part.count(b"\r"))
+            if len(part) == LONGEST_LINE and not ends:
+                raise EyesError(f"{path}: has a line of more than {LONGEST_LINE >> 20} MB")
+            if (lines := lines + ends) > MAX_ROWS:
+                raise EyesError(f"{path}: more than the limit of {MAX_ROWS:,} rows")
+    return lines
+
+
 def _rows(path: Path, delimiter: str) -> Iterator[Row]:
     """The rows that hold anything."""
     with path.open(newline="", encoding="utf-8-sig") as file:
@@ -95,8 +118,6 @@ def _rows(path: Path, delimiter: str) -> Iterator[Row]:
 
 def _find_header(path: Path, required: list[str], name_of: Callable[[str], str]) -> tuple[str, int, list[str]]:
     """The delimiter, line and names of the first row that has the required names and, failing those, the most."""
-    if path.stat().st_size > MAX_BYTES:
-        raise EyesError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MB for a table")
     candidates, errors = [], []
     for delimiter in "\t;,":
         try:
@@ -151,7 +172,7 @@ def _read_columns(path: Path, delimiter: str, header_line: int, names: list[str]
 
 
 def _is_remark(cells: list[str]) -> bool:
-    """A comment, or a row of units or dashes."""
+    """A comment, or a row of units, dashes or backticks."""
     return (cells[0].startswith("# ") and not any(cells[1:])) or all(map(_UNIT.fullmatch, cells))
 
 
@@ -164,7 +185,7 @@ def _comma_number(column: str) -> list[str]:
 def _as_text(column: str) -> NDArray[Any]:
     cells = [_FORMULA_GUARD.sub("", cell.strip()) for cell in column.split(_JOINT)]
     # Fixed-width strings would give every row the room of one long remark.
-    return np.array(cells, dtype=str if max(map(len, cells)) <= 256 else object)
+    return np.array(cells, dtype=str if max(map(len, cells)) <= min(256, 32 + 1e7 / len(cells)) else object)
 
 
 def _as_numbers(column: str, comma_is_decimal: bool) -> NDArray[np.float64]:

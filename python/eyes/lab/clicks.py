@@ -27,10 +27,14 @@ NO_GAZE = (math.nan, math.nan)
 
 def require_clicks(capture: Capture) -> list[Click]:
     """The capture's clicks, taken from the probe's log on first use. Raises an EyesError if there are none."""
-    if not (capture.folder / "practice.jsonl").exists() and paths.practice_log().exists():
+    log = capture.folder / "practice.jsonl"
+    if not log.exists() and paths.practice_log().exists():
         capture.import_clicks()
     if not capture.clicks:
-        raise EyesError(f"{capture.folder}: has no practice clicks; record while clicking in Frametop's probe")
+        advice = "record while clicking in Frametop's probe"
+        if log.exists():
+            advice = f"no line of {log.name} is the JSON of a click that clocks.txt places among the frames"
+        raise EyesError(f"{capture.folder}: has no practice clicks; {advice}")
     return capture.clicks
 
 
