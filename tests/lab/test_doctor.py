@@ -55,6 +55,25 @@ def test_an_installation_is_told_from_none_and_its_keep_list_is_checked(tmp_path
         (tmp_path / path.relative_to("/")).mkdir(parents=True)
         assert expected in wrong(seen)["grabber"]
 
+    monkeypatch.setenv("HOME", str(tmp_path))
+    paths.settings_file().parent.mkdir()
+    for text, steam in [
+        ("# GAZE_TRACKER=steam\n", False),
+        ("GAZE_TRACKER=own\r\n GAZE_TRACKER = Steam # mine\r\n", True),
+        ("GAZE_TRACKER=steam\nGAZE_TRACKER=auto", False),
+    ]:
+        paths.settings_file().write_text(text)
+        assert ("settings" in wrong(seen)) == steam
+
+
+def test_it_tells_how_many_frames_the_grabber_passed_on_at_once():
+    seen = survey(0.05)
+    camera = seen.cameras[0]
+    camera.times, camera.ages = [n / 90 for n in range(4)], [0.007, 0.008, 0.023, 0.007]
+    assert ("frames", "90 fps; 75% passed on at once", None) in diagnose(seen)
+    camera.ages = [5000.0] * 4
+    assert ("frames", "90 fps", None) in diagnose(seen)
+
 
 def test_no_frames_and_why():
     with FramesWriter(paths.frames_file()) as writer:

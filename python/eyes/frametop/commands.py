@@ -63,7 +63,7 @@ class Commands:
         if handler is None or len(arguments) not in counts:
             return f"fail unknown command {name}"
         self._sender = sender
-        if name != "status":
+        if self._keeper.notice_sleep() or name != "status":
             self._last_status = None
         prefix = f"{name} " if name in OWN_PREFIX else ""
         try:

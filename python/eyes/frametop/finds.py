@@ -4,8 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from eyes.errors import EyesError
 from eyes.headset.reports import Sighting
 from eyes.io.json_files import append_lines
+
+MOST_ROWS = 4_000_000  # six hours and a gigabyte: by then, whoever asked for them has gone
 
 
 class FindsLog:
@@ -22,6 +25,8 @@ class FindsLog:
 
     def flush(self) -> None:
         waiting, self._waiting = self._waiting, []
+        if self.rows >= MOST_ROWS:
+            raise EyesError(f"{self.path}: has reached {MOST_ROWS:,} rows")
         append_lines(self.path, [json.dumps(_row(*find)) for find in waiting])
         self.rows += len(waiting)
 

@@ -9,7 +9,7 @@ from eyes.frametop.state import StateFolder
 from eyes.frametop.state_formats import click_record
 from eyes.headset.calibration import Calibration
 from eyes.headset.reports import Lesson
-from eyes.headset.tracker import Tracker
+from eyes.headset.tracker import HEADSET_OFF, Tracker
 
 SAVE_PATIENCE = 0.04  # seconds; a slower disk finishes in the background, before the frames file's ring overruns
 
@@ -21,8 +21,16 @@ class Keeper:
         self.state = state
         self.tracker = state.load(repair=True)
         self._saver: threading.Thread | None = None
+        self._slept = _seconds_slept()
         for problem in state.problems:
             log(problem)
+
+    def notice_sleep(self) -> bool:
+        """Counts a suspend as a re-seat. The frames' clock stands still through it, so they may show no gap."""
+        before, self._slept = self._slept, _seconds_slept()
+        if slept := self._slept - before > HEADSET_OFF:
+            self.tracker.restore(self.tracker.to_dict())
+        return slept
 
     def fit_calibration(self) -> Calibration:
         """Fits and saves. If either fails it raises an EyesError, and the old calibration stays."""
@@ -69,3 +77,7 @@ class Keeper:
             self.state.save_learnt(stored)
         except EyesError as error:
             log_rarely("save", str(error))
+
+
+def _seconds_slept() -> float:
+    return time.clock_gettime(time.CLOCK_BOOTTIME) - time.monotonic()

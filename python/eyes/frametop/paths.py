@@ -53,6 +53,10 @@ def practice_log() -> Path:
     return Path("~/.local/state/frametop/gaze/practice.jsonl").expanduser()
 
 
+def settings_file() -> Path:
+    return Path("~/.config/frametop.conf").expanduser()
+
+
 def eye_server_file() -> Path:
     """SteamVR's own gaze."""
     return _setting("FT_EYES_SERVER", "/dev/shm/eye-server.mmap")

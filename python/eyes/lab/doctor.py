@@ -2,7 +2,9 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,7 +65,9 @@ def _grabber(seen: Survey) -> Iterator[Finding]:
 
 
 def _frames(seen: Survey) -> Iterator[Finding]:
-    rate = max(camera.rate for camera in seen.cameras)
+    fastest = max(seen.cameras, key=lambda camera: camera.rate)
+    rate = fastest.rate
+    at_once = "" if math.isnan(fastest.at_once) else f"; {fastest.at_once:.0%} passed on at once"
     if not any(camera.times for camera in seen.cameras):
         if seen.frames.source_pid:
             yield Finding("frames", "no frames: the cameras are stopped", "put the headset on, and run this again")
@@ -72,9 +76,9 @@ def _frames(seen: Survey) -> Iterator[Finding]:
             yield Finding("frames", "no frames: the grabber has not found SteamVR's eye tracking", advice)
     elif rate < SLOW_RATE:
         advice = "for 90, set gazeDepEyeToHeadEnable to true under steamvr in steamvr.vrsettings, and restart SteamVR"
-        yield Finding("frames", f"only {rate:.0f} fps, so the gaze lags and jitters", advice)
+        yield Finding("frames", f"only {rate:.0f} fps, so the gaze lags and jitters{at_once}", advice)
     else:
-        yield Finding("frames", f"{rate:.0f} fps")
+        yield Finding("frames", f"{rate:.0f} fps{at_once}")
 
 
 def _eyes(seen: Survey) -> Iterator[Finding]:
@@ -110,7 +114,17 @@ def _calibration(state: StateFolder) -> Iterator[Finding]:
         yield Finding("calibration", text + ("" if len(spreads) == 2 else " (one eye only)"))
 
 
+def _chosen_tracker() -> str:
+    with suppress(OSError):
+        settings = paths.settings_file().read_text(errors="replace")
+        return ["auto", *re.findall(r"^\s*GAZE_TRACKER\s*=\s*(\w+)", settings, re.M)][-1].lower()
+    return "auto"
+
+
 def _tracker(seen: Survey) -> Iterator[Finding]:
+    if paths.frames_file() == paths.DEFAULT_FRAMES and _chosen_tracker() == "steam":
+        advice = f"choose Own tracker on Frametop's Gaze page, or set GAZE_TRACKER=auto in {paths.settings_file()}"
+        yield Finding("settings", "Frametop is set to use SteamVR's tracker", advice)
     if not seen.status:
         yield Finding("tracker", "not running; Frametop starts it for gaze mode and for checks")
         return

@@ -44,6 +44,12 @@ class CameraSurvey:
         return 1 / float(np.median(gaps)) if len(gaps) else 0.0
 
     @property
+    def at_once(self) -> float:
+        """The share of frames that the grabber passed on before the next began; NaN for a recording's times."""
+        live = self.rate and abs(np.median(self.ages)) < 1
+        return float(np.mean(np.array(self.ages) * self.rate < 1)) if live else math.nan
+
+    @property
     def found(self) -> float:
         """The share of frames with a pupil."""
         return 1 - self.reasons.total() / len(self.times) if self.times else 0.0

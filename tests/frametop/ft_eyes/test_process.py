@@ -1,6 +1,8 @@
 """ft-eyes as a process: starting, stopping, and carrying on through whatever happens around it."""
 
+import json
 import os
+import resource
 import select
 import signal
 import socket
@@ -13,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from eyes import sim
 from eyes.frametop.details import MOST_SUBSCRIBERS, DetailsReader
 from eyes.headset.pupil import NoPupil
 
@@ -61,6 +64,56 @@ def test_a_calibration_that_is_abandoned_fails_or_cannot_be_saved_keeps_the_old_
     calibrated.show(7, 4)
     assert calibrated.json()["calibration"] == made and calibrated.gaze().at == pytest.approx((7, 4), abs=1.5)
     assert (calibrated.state / "calibration.json").read_bytes() == saved_state["calibration.json"]
+
+
+def test_a_full_disk_costs_neither_the_gaze_nor_the_saved_state(calibrated, saved_state, tmp_path):
+    def room(size):
+        resource.prlimit(calibrated.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))
+
+    calibrated.start()
+    room(150)
+    assert calibrated.ask(f"finds start {tmp_path / 'finds'}") == "ok"
+    assert "cannot write" in calibrated.calibrate()
+    for _ in range(2):
+        assert calibrated.click(0, 0, shift=15).startswith("ok ")
+    calibrated.show(7, 4, shift=15)
+    assert calibrated.gaze().at == pytest.approx((7, 4), abs=2)
+    assert {name: (calibrated.state / name).read_bytes() for name in saved_state} == saved_state
+    room(resource.RLIM_INFINITY)
+    calibrated.click(0, 0, shift=15)
+    assert calibrated.stop() == 0 and not list(calibrated.state.glob(".*"))
+    assert json.loads((calibrated.state / "clicks.jsonl").read_text().splitlines()[-1])["truth"] == [0, 0]
+    assert calibrated.start().json()["eyes"]["right"]["shift"] == pytest.approx([15, 0], abs=2)
+
+
+def test_a_suspend_is_a_reseat_though_the_frames_show_no_gap(calibrated, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(f"""if True:
+        import os, time
+        real = time.clock_gettime
+        slept = lambda clock: clock == time.CLOCK_BOOTTIME and os.path.exists("{tmp_path}/slept")
+        time.clock_gettime = lambda clock: real(clock) + 3600 * slept(clock)
+    """)
+    calibrated.start(PYTHONPATH=str(tmp_path)).click(0, 0)
+    assert not calibrated.json()["eyes"]["right"]["reseat"]
+    (tmp_path / "slept").touch()
+    assert calibrated.json()["eyes"]["right"]["reseat"]
+    calibrated.click(0, 0, shift=15)
+    calibrated.show(7, 4, shift=15)
+    assert calibrated.gaze().at == pytest.approx((7, 4), abs=2) and not calibrated.json()["eyes"]["right"]["reseat"]
+
+
+def test_an_hour_with_the_eyes_shut_leaves_no_mark(calibrated):
+    calibrated.start().click(0, 0)
+    published, memory = calibrated.gaze().n, calibrated.json("health")["memory_mb"]
+    shut = [sim.Rig(seed=3).render(eye, sim.Pose(closure=1), 0.0) for eye in (0, 1)]
+    for number in range(1440):
+        calibrated.t += 2.5
+        calibrated.writer.write(number % 2, calibrated.t, shut[number % 2])
+        if number % 12 == 11:
+            calibrated.ask("fit")
+    assert calibrated.gaze().n == published and calibrated.json("health")["memory_mb"] < memory + 10
+    calibrated.show(7, 4)
+    assert calibrated.gaze().at == pytest.approx((7, 4), abs=1.5) and calibrated.json()["eyes"]["left"]["clicks"] == 1
 
 
 def test_damaged_state_is_set_aside_with_a_message(calibrated):
@@ -133,7 +186,8 @@ def test_replies_keep_their_order_and_a_flood_stops_nothing(calibrated):
             calibrated.send(endpoint, word)
         assert [endpoint.recv(100).decode()[-1] for _ in range(8)] == list("abcdefgh")
 
-    flooding = threading.Event()
+    calibrated.show(7, 4)
+    flooding, memory = threading.Event(), calibrated.json("health")["memory_mb"]
 
     def flood(endpoint):
         while not flooding.is_set():
@@ -151,6 +205,7 @@ def test_replies_keep_their_order_and_a_flood_stops_nothing(calibrated):
         finally:
             flooding.set()
             thread.join()
+    assert calibrated.json("health")["memory_mb"] < memory + 5
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="only root can be another user")

@@ -9,12 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eyes import Pupil
+from eyes import EyesError, Pupil, Tracker
+from eyes.frametop import finds
 from eyes.frametop import state as state_module
-from eyes.frametop.state import StateFolder
+from eyes.frametop.state import DOTS, StateFolder
 
 SAMPLE = Path(__file__).parent / "samples" / "state-1"
 MADE = "2026-11-20 18:00:00"
@@ -172,6 +173,17 @@ def test_the_click_log_is_limited(tmp_path, monkeypatch):
     assert all(path.stat().st_size < 120 for path in tmp_path.iterdir())
 
 
+def test_a_forgotten_finds_log_ends(tmp_path, monkeypatch):
+    monkeypatch.setattr(finds, "MOST_ROWS", 3)
+    log, tracker = finds.FindsLog(tmp_path / "finds"), Tracker()
+    tracker.feed_pupil(0, 1.0, None)
+    with pytest.raises(EyesError, match="has reached 3 rows"):
+        for _ in range(5):
+            log.add(0, tracker.last(0))
+            log.flush()
+    assert len(log.path.read_text().splitlines()) == 3
+
+
 def places(value):
     """Every (container, key) in a JSON value."""
     for key, item in value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ():
@@ -180,14 +192,19 @@ def places(value):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("name", ["calibration.json", "state.json", "eyes-state.json"])
+@pytest.mark.parametrize("name", ["calibration.json", "state.json", "eyes-state.json", DOTS])
+@settings(max_examples=settings().max_examples // 2)  # each loads a tracker
 @given(data=st.data())
 def test_no_value_in_a_file_can_stop_the_tracker(saved_state, name, data):
-    record = json.loads(saved_state[name])
+    record = list(map(json.loads, saved_state[name].splitlines())) if name == DOTS else json.loads(saved_state[name])
     container, key = data.draw(st.sampled_from(list(places(record))))
     container[key] = data.draw(st.sampled_from([None, "x", [], {}, [[]], True, 0, -1, 1e9, 10**400]) | st.floats())
     with tempfile.TemporaryDirectory() as folder:
-        state = write(Path(folder), saved_state | {name: record})
+        files = saved_state | {name: record}
+        if name == DOTS:  # they are read only without our own file
+            files[name] = "\n".join(map(json.dumps, record)).encode()
+            del files["eyes-state.json"]
+        state = write(Path(folder), files)
         tracker = state.load(repair=True)
         assert (tracker.calibration is None) == (state.info is None)
         assert np.isfinite([gaze_of(tracker, 330, 200) or (0, 0) for _ in range(8)]).all()

@@ -6,13 +6,18 @@ import shutil
 import signal
 import sys
 import time
+from collections import Counter
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
+from eyes import EyesError
 from eyes.frametop.clock import raw_clock
 from eyes.frametop.frames_file import FramesReader
-from eyes.frametop.grab.steamvr_process import borrow
+from eyes.frametop.grab.steamvr_process import Loan, borrow
 from eyes.frametop.want import Want, is_wanted
 from eyes.sim.steamvr import Bursts, SteamVR
 
@@ -111,6 +116,45 @@ def test_only_the_owners_fresh_regular_file_is_a_want(tmp_path):
     assert is_wanted(path, me) and not is_wanted(path, me + 1) and not is_wanted(tmp_path / "link", me)
     os.utime(path, (0, time.time() + 3600))  # the clock has been set back
     assert not is_wanted(path, me)
+
+
+@given(
+    st.sampled_from([Path.touch, Path.mkdir, os.mkfifo, lambda path: path.symlink_to(path)]),
+    st.integers(-(2**31), 2**33),
+)
+def test_anything_at_the_want_path_is_touched_or_refused(tmp_path_factory, make, mtime):
+    make(path := tmp_path_factory.mktemp("want") / "want")
+    os.utime(path, (0, mtime), follow_symlinks=False)
+    assert not is_wanted(path, os.getuid())
+    with nullcontext() if make is Path.touch else pytest.raises(EyesError, match="cannot ask for frames"):
+        Want(path).renew()
+    assert is_wanted(path, os.getuid()) == (make is Path.touch)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.text(st.characters(min_codepoint=1, codec="utf-8"), max_size=20),
+            st.sampled_from([0, 1, 16 << 20, 1 << 40]),
+            st.integers(0, 2),
+        ),
+        max_size=6,
+    )
+)
+def test_any_buffers_are_listed_once_each_and_given_back(buffers):
+    def listed():
+        with Loan(os.getpid(), os.pidfd_open(os.getpid())) as loan:
+            loan.renew()
+            return Counter(buffer.size for buffer in loan.buffers)
+
+    before = listed()
+    with ExitStack() as stack:
+        for name, size, copies in buffers:
+            os.ftruncate(descriptor := os.memfd_create(name), size)
+            for number in [descriptor, *(os.dup(descriptor) for _ in range(copies))]:
+                stack.callback(os.close, number)
+        assert listed() - before == Counter(size for _, size, _ in buffers)
+    assert listed() == before
 
 
 def test_the_process_is_chosen_by_program_and_user_not_by_arguments(command, launch, steamvr):

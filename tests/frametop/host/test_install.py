@@ -1,24 +1,34 @@
 """`eyes install`, on scratch roots and scratch Frametop trees."""
 
+import json
 import os
+import py_compile
 import site
 import subprocess
 import sys
 import sysconfig
 import venv
+from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from eyes import EyesError
 from eyes.frametop.frames_file import FramesReader
-from eyes.frametop.install import bundle, system
+from eyes.frametop.install import bundle, environment, system
 from eyes.frametop.install.installer import Installer
+from eyes.frametop.install.swap import Swap, file_of
 
 UNIT = "etc/systemd/system/frametop-eyegrab.service"
 KEEP_LIST = "etc/atomic-update.conf.d/frametop-eyegrab.conf"
 SITE = f"lib/python{sysconfig.get_python_version()}/site-packages"
+NAMES = st.sampled_from(["gaze/tracker/ft-eyes", "gaze", ".", "a\0", "x" * 300]) | st.text("abc. \ud800", max_size=3)
+JSON = st.recursive(
+    st.none() | st.floats() | NAMES, lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner), max_leaves=4
+)
 
 
 def put(path, text, mode=0o644):
@@ -67,7 +77,7 @@ def test_install_twice_then_undo_restores_every_byte(command, tree, root):
     before = snapshot(tree, root)
     assert f"replace {root / UNIT}, keeping the original" in run("--dry-run") and snapshot(tree, root) == before
     run()
-    assert "keeping the original" not in run()
+    assert "keeping the original" not in (said := run()) and len(said.splitlines()) < 15
 
     tracker, unit = tree / "gaze/tracker", (root / UNIT).read_text()
     assert (tracker / "build/ft-eyegrab").read_bytes() == (root / "etc/frametop/ft-eyegrab").read_bytes()
@@ -75,16 +85,18 @@ def test_install_twice_then_undo_restores_every_byte(command, tree, root):
     ours = [path for path in root.rglob("*") if path not in before and not path.is_symlink()]
     assert all(path.stat().st_mode & 0o022 == 0 and path.stat().st_uid == os.geteuid() for path in ours)
     listed = (root / KEEP_LIST).read_text().splitlines()
+    # Frametop's installer overwrites that one.
+    assert (root / KEEP_LIST).with_name("frametop-eyes-host.conf").read_text().splitlines() == listed
     for path in root.rglob("*"):
         assert path.is_dir() or any(fnmatch(f"/{path.relative_to(root)}", pattern) for pattern in listed)
 
-    environment = tracker / "build/venv"
+    packages = tracker / "build/venv"
     where = subprocess.check_output(
-        [environment / "bin/python", "-c", "from eyes.frametop.native import *; print(LIBRARY_PATH)"]
+        [packages / "bin/python", "-c", "from eyes.frametop.native import *; print(LIBRARY_PATH)"]
     )
-    assert where.startswith(bytes(environment))
-    assert "--frametop" in subprocess.check_output([environment / "bin/eyes", "install", "--help"], text=True)
-    started = subprocess.run([environment / "bin/python", tracker / "ft-eyes", "--watch-stdin"], input=b"", timeout=120)
+    assert where.startswith(bytes(packages))
+    assert "--frametop" in subprocess.check_output([packages / "bin/eyes", "install", "--help"], text=True)
+    started = subprocess.run([packages / "bin/python", tracker / "ft-eyes", "--watch-stdin"], input=b"", timeout=120)
     assert started.returncode == 0
 
     installed = snapshot(tree, root)
@@ -195,6 +207,8 @@ def test_a_failure_changes_nothing(tree, root, tmp_path, monkeypatch):
     refused("No space")
     (tree / "gaze/tracker/build/venv/bin/python").unlink()
     refused("does not run here")
+    monkeypatch.setattr(environment, "_DISTRIBUTION", "not-installed-by-pip")
+    refused("only a copy")
     library = tmp_path / "library.so"
     library.write_bytes(bundle.LIBRARY_PATH.read_bytes() + b"\0GLIBC_2.43\0")
     monkeypatch.setattr(bundle, "LIBRARY_PATH", library)
@@ -218,6 +232,24 @@ def test_a_version_1_journal_is_undone_and_other_journals_are_refused(tmp_path):
     put(tracker / ".eyes-originals/journal.json", sample)
     Installer(tmp_path, tmp_path).undo()
     assert [path.read_text() for path in tracker.iterdir()] == ["theirs"]
+
+
+@given(st.dictionaries(st.sampled_from(["version", "ours", "made"]), JSON))
+def test_no_journal_does_harm(tmp_path_factory, changes):
+    tracker = (tree := tmp_path_factory.mktemp("journal")) / "gaze/tracker"
+    put(tracker / "ft-eyes", "theirs")
+    put(tracker / ".eyes-originals/journal.json", json.dumps({"version": 1, "ours": {}, "made": []} | changes))
+    with suppress(EyesError):
+        Installer(tree, tree, say=len).undo()
+    assert (tracker / "ft-eyes").read_text() == "theirs"
+
+
+def test_an_undo_takes_a_modules_compiled_copy_along(tmp_path):
+    swap = Swap(tmp_path, "originals", (os.getuid(), os.getgid()), len)
+    swap.apply({"module.py": file_of("")}, dry_run=False)
+    py_compile.compile(tmp_path / "module.py", tmp_path / "__pycache__/module.cpython-314.pyc")
+    swap.undo(dry_run=False)
+    assert not list(tmp_path.iterdir())
 
 
 def test_on_a_live_system_the_service_is_restarted(tree, monkeypatch, tmp_path):

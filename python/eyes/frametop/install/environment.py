@@ -40,6 +40,8 @@ def makers(tree: Path, swap: Swap, owner: tuple[int, int]) -> dict[str, "Maker"]
     folder = tree / VENV
     if folder.resolve() == Path(sys.prefix).resolve():
         return {}  # the package is running from it
+    if not any(metadata.distributions(name=_DISTRIBUTION)):
+        raise EyesError(f"{sys.prefix}: holds only a copy of the package; run the `eyes` that pip installed")
     if swap.is_ours(VENV) or not any(folder.glob("lib/python*")):
         return {VENV: _make_environment}
     packages = dict(_dependencies())

@@ -56,7 +56,8 @@ class Installer:
         self._user = self.owner or caller or self._tree_owner
         self._in_container = self.root == Path("/") and _CONTAINER_MARK.exists()
         self._visible_root = _HOST_ROOT_IN_CONTAINER if self._in_container else self.root
-        self._swap = Swap(self.tree, f"{_TRACKER}/.eyes-originals", self._tree_owner, self.say)
+        self._said: set[str] = set()
+        self._swap = Swap(self.tree, f"{_TRACKER}/.eyes-originals", self._tree_owner, self._say_briefly)
 
     def install(self) -> None:
         """Also updates an earlier install."""
@@ -88,6 +89,16 @@ class Installer:
         elif system_half:
             self._have_root_do(["--undo"])
         self._swap.undo(self.dry_run)
+
+    def _say_briefly(self, line: str) -> None:
+        """The dozens of plain additions to the environment get one line between them."""
+        verb, _, path = line.partition(" ")
+        folder = self.tree / environment.VENV
+        if verb in ("write", "remove") and path.startswith(f"{folder}/"):
+            line = f"{verb} the package, its commands and what it needs, in {folder}"
+        if line not in self._said:
+            self._said.add(line)
+            self.say(line)
 
     def _can_write_root(self) -> bool:
         return not self._in_container and os.access(self.root, os.W_OK)

@@ -88,6 +88,7 @@ class Swap:
                 self._say(f"{'restore' if kept else 'remove'} {path}")
             if not dry_run:
                 _remove(path)
+                _remove_cache_of(path)
                 if kept and restore and path.parent.is_dir():
                     original.rename(path)
         if not dry_run:
@@ -180,3 +181,12 @@ def _remove(path: Path) -> None:
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)
+
+
+def _remove_cache_of(module: Path) -> None:
+    cache = module.with_name("__pycache__")
+    compiled = list(cache.glob(f"{module.stem}.*.pyc")) if module.suffix == ".py" else []
+    for path in compiled:
+        path.unlink()
+    if compiled and not any(cache.iterdir()):
+        cache.rmdir()

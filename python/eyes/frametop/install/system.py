@@ -21,6 +21,8 @@ GRABBER_SCRIPT = bundle.host_script("eyes.frametop.ft_eyegrab", "main")
 
 _BUNDLE = paths.INSTALLED_GRABBER.with_name(bundle.FOLDER)
 _STORE = paths.INSTALLED_GRABBER.with_name("eyes-originals")
+# Frametop's installer writes its own keep list over ours, and may keep our script, which is useless without the rest.
+_SECOND_KEEP_LIST = paths.KEEP_LIST.with_name("frametop-eyes-host.conf")
 _SERVICE = paths.INSTALLED_UNIT.name
 _ENABLING_LINK = paths.INSTALLED_UNIT.with_name("multi-user.target.wants") / _SERVICE
 
@@ -75,13 +77,15 @@ def install(root: Path, tree: Path, owner: tuple[int, int], dry_run: bool, say: 
     )
     # A SteamOS update deletes whatever in /etc is not on such a list.
     kept = [paths.INSTALLED_GRABBER, *(_BUNDLE / name for name in bundle.contents())]
-    kept += [paths.INSTALLED_UNIT, _ENABLING_LINK, paths.KEEP_LIST, _STORE / JOURNAL, _STORE / "**"]
+    kept += [paths.INSTALLED_UNIT, _ENABLING_LINK, paths.KEEP_LIST, _SECOND_KEEP_LIST, _STORE / JOURNAL, _STORE / "**"]
+    keep_list = file_of("".join(f"{path}\n" for path in kept))
     makers = {
         _BUNDLE: bundle.make,
         paths.INSTALLED_GRABBER: file_of(GRABBER_SCRIPT, 0o755),
         paths.INSTALLED_UNIT: file_of(unit),
         _ENABLING_LINK: lambda link: link.symlink_to(paths.INSTALLED_UNIT),
-        paths.KEEP_LIST: file_of("".join(f"{path}\n" for path in kept)),
+        paths.KEEP_LIST: keep_list,
+        _SECOND_KEEP_LIST: keep_list,
     }
     changes(root, say).apply({_relative(path): make for path, make in makers.items()}, dry_run)
     if root == LIVE_ROOT:
