@@ -10,6 +10,7 @@
 #include "transport/frames_writer.h"
 #include "transport/gaze_file.h"
 #include "transport/grabber.h"
+#include "transport/pump.h"
 
 using namespace eyes::transport;
 
@@ -66,6 +67,11 @@ GazeWriter* eyes_gaze_writer_new(const char* path) { return new GazeWriter(path)
 void eyes_gaze_writer_free(GazeWriter* writer) { delete writer; }
 int eyes_gaze_writer_open_file(GazeWriter* writer) { return writer->open_file(); }
 int eyes_gaze_writer_publish(GazeWriter* writer, const GazeSample* sample) { return writer->publish(*sample); }
+
+void eyes_pump(FramesReader* reader, FrameTracker* tracker, GazeWriter* writer, const GazeSample* standing,
+               double seconds, Pumped* pumped) {
+  *pumped = pump(*reader, *tracker, *writer, *standing, seconds);
+}
 
 GazeReader* eyes_gaze_reader_new(const char* path) { return new GazeReader(path); }
 void eyes_gaze_reader_free(GazeReader* reader) { delete reader; }

@@ -7,6 +7,7 @@
 #include <mutex>
 #include <numbers>
 
+#include "bindings/find.h"
 #include "vision/ellipse_fit.h"
 #include "vision/finder.h"
 #include "vision/ring_patch.h"
@@ -43,18 +44,30 @@ double degrees_of(const Ellipse& ellipse) {
   return std::fmod(std::atan2(ellipse.axis.y, ellipse.axis.x) * 180 / std::numbers::pi + 360, 180);
 }
 
-py::object fields_of(const Finding& found) {
-  if (found.status != Status::kFound) return py::int_(static_cast<int>(found.status));
-  const auto& [points, count] = found.glints;
-  py::tuple glints(count);
-  for (int i = 0; i < count; ++i) glints[i] = py::make_tuple(points[i].x, points[i].y);
+gaze::Sighting sighting_of(const Finding& found, double t) {
+  if (found.status != Status::kFound) return {t, std::nullopt, static_cast<int>(found.status)};
   const Ellipse& pupil = found.pupil;
-  return py::make_tuple(pupil.centre.x, pupil.centre.y, pupil.a, pupil.b, degrees_of(pupil), found.confidence, glints,
-                        found.openness);
+  gaze::Find find{
+      {pupil.centre.x, pupil.centre.y}, pupil.a, pupil.b, degrees_of(pupil), found.confidence, found.openness};
+  static_assert(Glints::kMax <= gaze::Find::kMostGlints);
+  for (const Point glint : std::span(found.glints.points).first(found.glints.count)) {
+    find.glint_places[find.glint_count++] = {glint.x, glint.y};
+  }
+  return {t, find, 0, found.openness};
+}
+
+py::object fields_of(const Finding& found) {
+  const gaze::Sighting seen = sighting_of(found, 0);
+  return seen.find ? py::cast(*seen.find) : py::int_(seen.reason);
 }
 
 // With the GIL released, two threads could otherwise enter one finder.
-struct LockedFinder {
+struct LockedFinder final : Searcher {
+  gaze::Sighting search(const uint8_t* pixels, int width, int height, double t) override {
+    std::lock_guard lock(mutex);
+    return sighting_of(finder.find({pixels, width, height, width}, t), t);
+  }
+
   PupilFinder finder;
   std::mutex mutex;
 };
@@ -146,6 +159,7 @@ PYBIND11_MODULE(EYES_MODULE, module) {
   using namespace eyes;
   py::class_<LockedFinder>(module, "Finder", py::module_local())
       .def(py::init())
+      .def("searcher", [](LockedFinder& self) { return py::capsule(static_cast<Searcher*>(&self)); })
       .def("find", &find, "image"_a.noconvert(), "t"_a)
       .def("find_all", &find_all, "images"_a.noconvert(), "times"_a);
   module.def("looks", &looks, "image"_a.noconvert());

@@ -15,6 +15,7 @@ constexpr double kIdleAfter = 0.25;
 constexpr double kLongestSleep = 0.025;  // delays a watched descriptor; shorter costs wake-ups at 15 frames a second
 constexpr double kIdleSleep = 0.05;      // delays the first frame; under the 67 ms that the ring holds at 120 a second
 constexpr double kPollStep = 0.0015;     // for a writer that wakes nobody: delays a frame by half of this on average
+constexpr double kWatchStep = 0.002;     // spares a glance between the two frames of a pair
 constexpr double kPathCheck = 0.5;
 
 }  // namespace
@@ -122,7 +123,7 @@ double FramesReader::time_to_next_poll(double now) const {
 // Returns false if the caller is needed elsewhere.
 bool FramesReader::sleep(double now, double timeout) {
   if (!mapping_.mapped() || now - active_at_ > kIdleAfter) return !watched_ready(now, std::min(timeout, kIdleSleep));
-  if (watched_ready(now, 0)) return false;
+  if (now - watched_checked_at_ > kWatchStep && watched_ready(now, 0)) return false;
   const uint32_t due = 1 - last_camera_;  // the cameras take turns; a frame out of turn wakes this word too
   const double limit = std::min(timeout, wakes_trusted_ > 0 ? kLongestSleep : time_to_next_poll(now));
   switch (sleep_while(&header().count[due], static_cast<uint32_t>(cameras_[due].next), limit)) {

@@ -41,6 +41,8 @@ class FramesReader {
   // Returns false after `timeout` seconds, on a signal, or when a watched descriptor is ready. Copies the pixels to
   // `pixels` unless that is null.
   bool next(double timeout, bool newest, Frame& frame, uint8_t* pixels);
+  // Marks the frame that `next` has just given as unread.
+  void put_back() { --cameras_[last_camera_].next; }
   // The camera's newest frame, read before or not, without waiting.
   bool latest(uint32_t camera, Frame& frame, uint8_t* pixels);
   // Whether the writer has so far left alone the entry of the frame last returned.

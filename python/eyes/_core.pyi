@@ -11,6 +11,8 @@ PATCH_REACHES: list[float]
 class Finder:
     def find(self, image: NDArray[np.uint8], t: float) -> tuple[Any, ...] | int:
         """A Pupil's fields, or the number of the reason for none. Raises TypeError unless pixels are adjacent bytes."""
+    def searcher(self) -> Any:
+        """A capsule for `_gaze.Unattended`."""
     def find_all(self, images: NDArray[np.uint8], times: ArrayLike) -> list[tuple[Any, ...] | int]:
         """The same for [N, H, W] images."""
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import os
 import select
 import time
@@ -15,6 +14,7 @@ import numpy as np
 import eyes
 from eyes.errors import EyesError
 from eyes.frametop import paths
+from eyes.frametop.clock import raw_clock
 from eyes.frametop.commands import Commands
 from eyes.frametop.control import ControlSocket
 from eyes.frametop.finds import FindsLog
@@ -22,6 +22,7 @@ from eyes.frametop.frames_file import Frame, FramesReader
 from eyes.frametop.gaze_file import GazeWriter
 from eyes.frametop.journal import log, log_rarely
 from eyes.frametop.keeper import Keeper
+from eyes.frametop.pump import Pump
 from eyes.frametop.state import StateFolder
 from eyes.frametop.want import Want
 from eyes.headset.gaze import Gaze
@@ -34,13 +35,10 @@ CHORES_EVERY = 0.5
 STATISTICS_EVERY = 5.0
 SAVE_EVERY = 60.0  # of what is learnt without clicks
 STOPPED_AFTER = 1.0  # without frames
-PAIRED_WITHIN = 0.002  # two frames this close make one sample, and the first waits no longer for the second
 
 RATE_CHORES = 4  # a rate is taken over this many rounds of chores
 LONGEST_BACKLOG = 64  # frames
 STDIN = 0
-
-_ABSENT = (math.nan, math.nan)
 
 
 class Daemon:
@@ -48,37 +46,27 @@ class Daemon:
 
     def __init__(self, control: ControlSocket, *, verbose: bool = False, watch_stdin: bool = False) -> None:
         self._control, self._verbose, self._watch_stdin = control, verbose, watch_stdin
-        self._gaze = GazeWriter()
         self._want = Want(paths.want_file())
         self._frames = FramesReader(watch=[control, STDIN] if watch_stdin else [control], copy=False, wrap=np.asarray)
+        self._pump = Pump(self._frames, GazeWriter())
         self.keeper = Keeper(StateFolder())
         self._commands = Commands(self)
         self._finds: FindsLog | None = None
         self._subscribers: Subscribers | None = None
         self._running = True
-        self._counts = [0, 0]  # frames examined
-        self._started = self._statistics_at = self._saved_at = time.monotonic()
+        self._started = self._statistics_at = self._saved_at = raw_clock()
         self._counted = deque([(self._started, 0, 0)], maxlen=RATE_CHORES)
-        self._frame_at = self._frame_t = -math.inf
-        self._paired = False  # the last frame completed a pair
-        self._unpublished: Gaze | None = None
 
     def run(self) -> None:
         info = self.keeper.state.info
         log(f"{eyes.__version__} started, " + (f"calibration {info.get('made')}" if info else "not calibrated"))
-        read, now, chores_at = self._frames.read, time.monotonic(), 0.0
+        chores_at = 0.0
         try:
             while self._running:
-                if now >= chores_at:
+                if (now := raw_clock()) >= chores_at:
                     self._do_chores(now)
                     chores_at = now + CHORES_EVERY
-                frame = read(PAIRED_WITHIN if self._unpublished else chores_at - now)
-                now = time.monotonic()
-                if frame:
-                    self._frame_at = now
-                    self._examine(frame)
-                else:
-                    self._publish()
+                if not self._track(chores_at - now):
                     self._control.serve(self._answer)
                     if self._watch_stdin and _has_ended(STDIN):
                         break
@@ -94,22 +82,22 @@ class Daemon:
     @property
     def examined(self) -> int:
         """Frames of both cameras since the start."""
-        return sum(self._counts)
+        return sum(self._pump.counts)
 
     def flowing(self) -> bool:
-        return time.monotonic() - self._frame_at < STOPPED_AFTER
+        return raw_clock() - self._pump.frame_at < STOPPED_AFTER
 
     def health(self) -> dict[str, Any]:
         """The reply to `health`. Pairs are (right, left)."""
-        now, (then, *counted), frames = time.monotonic(), self._counted[0], self._frames.status()
-        rates = [(count - before) / (now - then) for count, before in zip(self._counts, counted, strict=True)]
+        now, (then, *counted), frames = raw_clock(), self._counted[0], self._frames.status()
+        rates = [(count - before) / (now - then) for count, before in zip(self._pump.counts, counted, strict=True)]
         return {
             "version": eyes.__version__,
             "pid": os.getpid(),
             "seconds": now - self._started,
             "cpu_seconds": time.process_time(),
             "memory_mb": _peak_megabytes(),
-            "frames": self._counts,  # examined since the start
+            "frames": self._pump.counts,  # examined since the start
             "rates": rates if self.flowing() else [0.0, 0.0],  # frames a second, lately
             "dropped": frames.dropped,  # overwritten before they were read
             "t": self.keeper.tracker.now,  # the newest frame's time, or None
@@ -136,44 +124,20 @@ class Daemon:
     def _answer(self, request: bytes, sender: bytes | str | None) -> str:
         """A request may speak of frames that were published just before it, so those go first."""
         for _ in range(LONGEST_BACKLOG):
-            if not (frame := self._frames.read(0)):
+            if not self._track(0):
                 break
-            self._frame_at = time.monotonic()
-            self._examine(frame)
-        self._publish()
         return self._commands.answer(request, sender)
 
-    def _examine(self, frame: Frame) -> None:
+    def _track(self, seconds: float) -> bool:
+        return self._pump.run(self.keeper.tracker, seconds, self._report if self._finds or self._subscribers else None)
+
+    def _report(self, frame: Frame, gaze: Gaze | None) -> None:
         tracker, camera = self.keeper.tracker, frame.camera
-        self._counts[camera] += 1
-        try:
-            gaze = tracker.feed(camera, frame.t, frame.pixels)
-            if gaze and self._frames.intact():
-                self._unpublished = gaze
-        except EyesError as error:
-            log_rarely("frame", str(error))
-            return
-        in_step, self._paired = self._paired, abs(frame.t - self._frame_t) < PAIRED_WITHIN
-        self._frame_t = frame.t
-        if self._paired or not in_step or self._subscribers:  # a detail speaks of a sample that is already there
-            self._publish()
-        if (self._finds or self._subscribers) and (sighting := tracker.last(camera)) and sighting.t == frame.t:
+        if (sighting := tracker.last(camera)) and sighting.t == frame.t:
             if self._finds:
                 self._finds.add(camera, sighting)
             if self._subscribers:
                 self._subscribers.send(camera, sighting, gaze, tracker.shift(camera), self.examined)
-
-    def _publish(self) -> None:
-        if not (gaze := self._unpublished):
-            return
-        tracker, self._unpublished = self.keeper.tracker, None
-        t, yaw, pitch, right, left = gaze[:5]
-        pupils = ((right and tracker.pupil(0)) or _ABSENT)[:2] + ((left and tracker.pupil(1)) or _ABSENT)[:2]
-        taught = tracker.clicks(0) > 0, tracker.clicks(1) > 0
-        try:
-            self._gaze.write(t, yaw, pitch, right, left, (*tracker.shift(0), *tracker.shift(1)), pupils, taught)
-        except EyesError as error:
-            log_rarely("gaze", str(error))
 
     def _do_chores(self, now: float) -> None:
         try:
@@ -185,13 +149,13 @@ class Daemon:
             self._subscribers.drop_expired()
             if not self._subscribers.sockets:
                 self._subscribers = None
-        if self._frame_at > self._saved_at and now - self._saved_at > SAVE_EVERY:
+        if self._pump.frame_at > self._saved_at and now - self._saved_at > SAVE_EVERY:
             self._saved_at = now
             self.keeper.save()
         if self._verbose and now - self._statistics_at >= STATISTICS_EVERY:
             self._statistics_at = now
             log(self._statistics())
-        self._counted.append((now, self._counts[0], self._counts[1]))
+        self._counted.append((now, self._pump.counts[0], self._pump.counts[1]))
 
     def _flush_finds(self) -> None:
         try:

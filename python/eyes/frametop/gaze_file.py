@@ -44,6 +44,22 @@ class GazeSample(NamedTuple):
     n: int  # samples since the tracker started; a gap means that the reader missed some
 
 
+def packed(
+    t: float,
+    yaw: float,
+    pitch: float,
+    right: Sequence[float] | None,
+    left: Sequence[float] | None,
+    shifts: Sequence[float],
+    pupils: Sequence[float],
+    taught: Sequence[bool],
+) -> bytes:
+    """A sample as the file holds it; see `GazeWriter.write`."""
+    flags = (right is not None) + 2 * (left is not None) + 4 * bool(taught[0]) + 8 * bool(taught[1])
+    eyes = *(_ABSENT if right is None else right), *(_ABSENT if left is None else left)
+    return _SAMPLE.pack(t, yaw, pitch, flags, 0, *eyes, *shifts, *pupils)
+
+
 class GazeWriter(Closing):
     """Publishes samples in an owner-only file. It carries on in an existing file, and leaves the file on closing."""
 
@@ -52,7 +68,7 @@ class GazeWriter(Closing):
         self.handle = Handle("gaze_writer", os.fsencode(self.path))
         error = library.eyes_gaze_writer_open_file(self.handle)
         if error:
-            raise self._failure(error)
+            raise self.failure(error)
 
     def write(
         self,
@@ -74,27 +90,17 @@ class GazeWriter(Closing):
         One NaN would make Frametop's whole line unreadable, so a sample with no eye, or with a time, angle or shift
         that is not finite, is not published, and the result is False.
         """
-        flags = (4 if taught[0] else 0) | (8 if taught[1] else 0)
-        total = t + yaw + pitch + sum(shifts)
-        if right is None:
-            right = _ABSENT
-        else:
-            flags |= 1
-            total += right[0] + right[1]
-        if left is None:
-            left = _ABSENT
-        else:
-            flags |= 2
-            total += left[0] + left[1]
-        if not (flags & 3 and abs(total) < _LARGEST):
+        numbers = (t, yaw, pitch, *shifts, *(() if right is None else right), *(() if left is None else left))
+        if (right is None and left is None) or not sum(map(abs, numbers)) < _LARGEST:
             return False
-        sample = _SAMPLE.pack(t, yaw, pitch, flags, 0, *right, *left, *shifts, *pupils)
+        sample = packed(t, yaw, pitch, right, left, shifts, pupils, taught)
         error = library.eyes_gaze_writer_publish(self.handle, sample)
         if error:
-            raise self._failure(error)
+            raise self.failure(error)
         return True
 
-    def _failure(self, error: int) -> EyesError:
+    def failure(self, error: int) -> EyesError:
+        """What the library's errno value means."""
         return EyesError(f"{self.path}: cannot write the gaze file: {_PROBLEMS.get(error) or os.strerror(error)}")
 
 

@@ -42,6 +42,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {  # the result, then the arguments
     "gaze_writer_free": (None, c_void_p),
     "gaze_writer_open_file": (c_int, c_void_p),
     "gaze_writer_publish": (c_int, c_void_p, c_char_p),
+    "pump": (None, c_void_p, c_void_p, c_void_p, c_char_p, c_double, c_void_p),
     "gaze_reader_new": (c_void_p, c_char_p),
     "gaze_reader_free": (None, c_void_p),
     "gaze_reader_latest": (c_bool, c_void_p, c_void_p),

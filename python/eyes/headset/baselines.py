@@ -7,7 +7,7 @@ from typing import Any, Self
 from eyes.headset.calibration import Calibration, Dot, EyeFit
 from eyes.headset.gaze import Pair
 from eyes.headset.looks import glint_midpoint, median_point
-from eyes.headset.method import Evidence, Method, Reading
+from eyes.headset.method import Evidence, Method
 from eyes.headset.pupil import Pupil
 from eyes.io.json_files import numbers, pair
 
@@ -35,23 +35,30 @@ class PupilMethod:
     def from_dict(cls, calibration: Calibration, shifts: list[Pair], stored: Any) -> Self:
         return cls(calibration, shifts)
 
+    @property
+    def mapper(self) -> Self:
+        return self
+
     def see(self, eye: int, t: float, pupil: Pupil) -> Pair | None:
         return self.gaze_of(eye, pupil[:2], None)
 
     def gaze_of(self, eye: int, centre: Pair, mid: Pair | None) -> Pair | None:
         return self.fits[eye].pupil.at(centre[0] - self.shifts[eye][0], centre[1] - self.shifts[eye][1])
 
-    def combine(self, t: float, right: Pair | None, left: Pair | None, lean: float) -> Reading:
+    def combine(self, right: Pair | None, left: Pair | None, lean: float) -> tuple[float, float, float]:
         on_right, on_left = self.weights[0] if right else 0.0, lean * self.weights[1] if left else 0.0
         (right_yaw, right_pitch), (left_yaw, left_pitch) = right or (0.0, 0.0), left or (0.0, 0.0)
         total = on_right + on_left
         yaw = (on_right * right_yaw + on_left * left_yaw) / total
         pitch = (on_right * right_pitch + on_left * left_pitch) / total
-        return yaw, pitch, right, left, 1.5 / math.sqrt(total)
+        return yaw, pitch, 1.5 / math.sqrt(total)
 
     def teach(self, t: float, dot: Dot, evidence: Evidence) -> tuple[list[Pair | None], float | None]:
         right, left = (look and self.gaze_of(eye, look.pupil, look.mid) for eye, look in enumerate(dot.looks))
-        return [None, None], math.dist(self.combine(t, right, left, 1)[:2], dot.target) if right or left else None
+        return [None, None], math.dist(self.combine(right, left, 1)[:2], dot.target) if right or left else None
+
+    def catch_up(self) -> None:
+        pass
 
     def interrupt(self, t: float) -> None:
         pass

@@ -1,17 +1,16 @@
 """One camera's recent finds, and what a stretch of them shows."""
 
 import math
-from collections import deque
 from collections.abc import Sequence
 from statistics import median
 from typing import NamedTuple
 
 from eyes import _core
+from eyes._gaze import Stream
 from eyes.headset.gaze import Pair
 from eyes.headset.pupil import Pupil
 from eyes.headset.reports import DotView, Seating
 
-MOST_FRAMES = 6000  # kept per camera, whatever their times: 30 s at 200 a second
 STILL_PIXELS = 4.0  # a look may scatter this much,
 STILL_RADII = 0.15  # or this share of the pupil's radius in a camera with finer pixels
 SAME_GLINT_RADII = 0.12  # sightings this close within a look, in pupil radii, are one glint
@@ -88,26 +87,13 @@ def judge(frames: Sequence[Pupil | None]) -> DotView:
 
 
 class History:
-    """One camera's frames in time order, each a pupil or None."""
+    """One camera's recent frames in time order, each a pupil or None."""
 
-    def __init__(self) -> None:
-        self.frames: deque[tuple[float, Pupil | None]] = deque(maxlen=MOST_FRAMES)
-
-    def add(self, t: float, pupil: Pupil | None, keep: float) -> None:
-        """Adds a frame, and forgets those more than `keep` seconds older."""
-        frames = self.frames
-        frames.append((t, pupil))
-        while frames[0][0] < t - keep:
-            frames.popleft()
+    def __init__(self, eye: int, stream: Stream) -> None:
+        self._eye, self._stream = eye, stream
 
     def timed(self, start: float, end: float) -> list[tuple[float, Pupil | None]]:
-        found = []
-        for frame in reversed(self.frames):
-            if frame[0] < start:
-                break
-            if frame[0] <= end:
-                found.append(frame)
-        return found[::-1]
+        return [(t, Pupil._make(find) if find else None) for t, find in self._stream.between(self._eye, start, end)]
 
     def between(self, start: float, end: float) -> list[Pupil | None]:
         return [pupil for _, pupil in self.timed(start, end)]

@@ -3,11 +3,10 @@
 from enum import Enum
 from typing import Any, Protocol, Self
 
+from eyes._gaze import Binocular
 from eyes.headset.calibration import Calibration, Dot
 from eyes.headset.gaze import Pair
 from eyes.headset.pupil import Pupil
-
-Reading = tuple[float, float, Pair | None, Pair | None, float]  # yaw, pitch, right, left, uncertainty
 
 
 class Evidence(Enum):
@@ -16,6 +15,16 @@ class Evidence(Enum):
     CLICK = "click"  # the wearer, on purpose
     GLANCE = "glance"  # an ordinary mouse click near the gaze
     LOOK = "look"  # another tracker, with a bias of its own
+
+
+class Mapper(Protocol):
+    """What a method in Python does in every frame."""
+
+    def see(self, eye: int, t: float, pupil: Pupil) -> Pair | None:
+        """One eye's gaze in one frame."""
+
+    def combine(self, right: Pair | None, left: Pair | None, lean: float) -> tuple[float, float, float]:
+        """Yaw, pitch and uncertainty from one eye's gaze or both; `lean` multiplies the left eye's weight."""
 
 
 class Method(Protocol):
@@ -35,11 +44,12 @@ class Method(Protocol):
     def to_dict(self) -> dict[str, Any]:
         """What has been learnt."""
 
-    def see(self, eye: int, t: float, pupil: Pupil) -> Pair | None:
-        """One eye's gaze in one frame."""
+    @property
+    def mapper(self) -> Mapper | Binocular:
+        """Turns each pupil into gaze."""
 
-    def combine(self, t: float, right: Pair | None, left: Pair | None, lean: float) -> Reading:
-        """The sample from one eye's gaze or both; `lean` multiplies the left eye's weight."""
+    def catch_up(self) -> None:
+        """Does any slow work that the frames so far call for."""
 
     def teach(self, t: float, dot: Dot, evidence: Evidence) -> tuple[list[Pair | None], float | None]:
         """Learns from a look that ended at `t`. Gives each taught eye's measured shift, and the miss in degrees."""

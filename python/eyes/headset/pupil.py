@@ -58,7 +58,7 @@ class NoPupil(StrEnum):
     TOO_SMALL = "picture too small"
 
 
-_REASONS = dict(enumerate(NoPupil, 1))  # by the core's status
+REASONS = dict(enumerate(NoPupil, 1))  # by the core's status
 
 
 class PupilFinder:
@@ -89,10 +89,14 @@ class PupilFinder:
         except TypeError:
             found = self._find(as_grey(frame), _as_seconds(t))
         if type(found) is int:
-            self.reason, self.openness = _REASONS[found], 0.0
+            self.reason, self.openness = REASONS[found], 0.0
             return None
         self.reason, self.openness = None, found[-1]
         return tuple.__new__(Pupil, found)
+
+    def searcher(self) -> Any:
+        """This finder, for the tracker's core to call while the finder lives."""
+        return self._finder.searcher()
 
     def find_all(self, frames: NDArray[Any], times: NDArray[Any]) -> list[Pupil | NoPupil]:
         """`find` on each of a stack of frames, without holding the GIL in between."""
@@ -100,7 +104,7 @@ class PupilFinder:
             finds = self._finder.find_all(frames, times)
         except TypeError:
             finds = [self._find(as_grey(frame), t) for frame, t in zip(frames, times, strict=True)]
-        return [_REASONS[found] if type(found) is int else tuple.__new__(Pupil, found) for found in finds]
+        return [REASONS[found] if type(found) is int else tuple.__new__(Pupil, found) for found in finds]
 
 
 def find_pupil(image: ArrayLike) -> Pupil | None:

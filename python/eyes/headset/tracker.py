@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eyes._gaze import Binocular, Stream, Unattended
 from eyes.errors import EyesError
 from eyes.headset.baselines import ClickMethod, GlintMethod, PupilMethod, SlipMethod
 from eyes.headset.calibration import Calibration, Dot
@@ -16,7 +17,7 @@ from eyes.headset.collector import Collector, dot_between
 from eyes.headset.gaze import Event, Eye, Gaze, Movement, Pair
 from eyes.headset.method import Evidence, Method
 from eyes.headset.model.method import HeadsetMethod
-from eyes.headset.pupil import NoPupil, Pupil
+from eyes.headset.pupil import REASONS, NoPupil, Pupil
 from eyes.headset.reports import (
     DotRefused,
     DotView,
@@ -29,7 +30,6 @@ from eyes.headset.reports import (
     Sighting,
     Status,
 )
-from eyes.headset.steady import Pointer
 from eyes.io.json_files import numbers, pair, reading
 
 METHODS: dict[str, type[Method]] = {
@@ -43,8 +43,6 @@ BASELINES = ("pupil", "glint", "slip", "clicks")  # Frametop's four
 DEFAULT_METHOD = "eyes"
 
 STATE_VERSION = 1
-HEADSET_OFF = 3.0  # seconds without frames
-OUT_OF_ORDER = 0.5  # a frame up to this much older than its camera's last is dropped; further back is a new stream
 KEPT_SECONDS = 12.0  # of finds, for late clicks
 KEPT_WHILE_CALIBRATING = 60.0
 CLICK_LOOK = 0.3  # seconds before a click
@@ -68,13 +66,11 @@ class Tracker:
             raise EyesError(f"lean must be 'left', 'right' or None, not {lean!r}")
         self.method = method
         self.calibration: Calibration | None = None  # the one in use; set it with `use_calibration`
-        self.now: float | None = None  # the newest frame's time
-        self._lean = _LEANS[lean]
-        self._right, self._left = Camera(0), Camera(1)
-        self._cameras = {Eye.RIGHT: self._right, Eye.LEFT: self._left}
+        self._stream = Stream()
+        self._stream.kept_seconds, self._stream.lean = KEPT_SECONDS, _LEANS[lean]
+        self._cameras = {eye: Camera(eye.value, self._stream) for eye in Eye}
+        self._histories = [camera.history for camera in self._cameras.values()]
         self._model: Method | None = None
-        self._pointer = Pointer()
-        self._histories = self._right.history, self._left.history
         self._collector: Collector | None = None
         if calibration is not None:
             self.use_calibration(calibration)
@@ -86,7 +82,7 @@ class Tracker:
         """
         camera, t = self._camera(eye), finite("a frame's time", t)
         finder = camera.finder
-        return self._feed(camera, t, finder.find(frame, t), finder.reason, finder.openness)
+        return self._feed(camera.eye, t, finder.find(frame, t), finder.reason, finder.openness)
 
     def feed_pupil(
         self,
@@ -101,13 +97,12 @@ class Tracker:
         if pupil is not None and not isinstance(pupil, Pupil):
             raise EyesError(f"expected a Pupil or None, not {type(pupil).__name__}; `feed` takes pictures")
         pupil = usable(pupil)
-        return self._feed(
-            camera, t, pupil, reason, (pupil.openness if pupil else 0.0) if openness is None else openness
-        )
+        openness = (pupil.openness if pupil else 0.0) if openness is None else finite("openness", openness)
+        return self._feed(camera.eye, t, pupil, None if pupil else reason, openness)
 
     def start_calibration(self) -> None:
         """Starts collecting dots afresh. The calibration in use stays until `fit_calibration` succeeds."""
-        self._collector = Collector(self._histories)
+        self._collector, self._stream.kept_seconds = Collector(self._histories), KEPT_WHILE_CALIBRATING
 
     def add_dot(self, t0: float, t1: float, yaw: float, pitch: float) -> tuple[DotView, DotView]:
         """Says that the wearer looked at (yaw, pitch) from t0 to t1, and gives how each eye was seen.
@@ -132,7 +127,7 @@ class Tracker:
         """
         calibration = (self._collector or Collector(self._histories)).fit()
         self._adopt(calibration, METHODS[self.method].start(calibration, [(0.0, 0.0)] * 2, self._model), seated=True)
-        self._collector = None
+        self._collector, self._stream.kept_seconds = None, KEPT_SECONDS
         return calibration
 
     def use_calibration(self, calibration: Calibration, shifts: Sequence[Pair] = ((0, 0), (0, 0))) -> None:
@@ -169,11 +164,15 @@ class Tracker:
 
     def last(self, eye: Eye | int) -> Sighting | None:
         """That camera's newest frame: its pupil or why it has none, the eye's openness and its own gaze."""
-        return self._camera(eye).sighting()
+        if not (newest := self._stream.newest(self._camera(eye).eye)):
+            return None
+        t, find, reason, openness, gaze = newest
+        return Sighting(t, Pupil._make(find) if find else None, REASONS.get(reason), openness, gaze)
 
     def pupil(self, eye: Eye | int) -> Pupil | None:
         """The pupil behind that eye's newest gaze. Unlike `last`, it is there whenever the eye is in the sample."""
-        return self._camera(eye).used
+        find = self._stream.used(self._camera(eye).eye)
+        return Pupil._make(find) if find else None
 
     def shift(self, eye: Eye | int) -> Pair:
         """That eye's shift in pixels, as in `status`, but cheap enough for every frame."""
@@ -188,15 +187,18 @@ class Tracker:
         return self._camera(eye).history.seating(self.now or 0.0)
 
     @property
+    def now(self) -> float | None:
+        """The newest frame's time."""
+        return self._stream.now
+
+    @property
     def movement(self) -> Movement | None:
         """What the eyes are doing now, which includes blinking; None when they are lost or uncalibrated."""
-        return self._pointer.movement
+        return _MOVEMENTS[self._stream.movement()]
 
     def events(self) -> list[Event]:
         """Hands over the fixations, saccades and blinks that ended since the last call (the newest 1,000)."""
-        events = list(self._pointer.events)
-        self._pointer.events.clear()
-        return events
+        return [Event._make((_MOVEMENTS[movement], *rest)) for movement, *rest in self._stream.take_events()]
 
     def status(self) -> Status:
         eyes = self._eye_status(Eye.RIGHT), self._eye_status(Eye.LEFT)
@@ -232,29 +234,31 @@ class Tracker:
                 model = method.start(calibration, shifts, None)
         self._adopt(calibration, model)
 
-    def _feed(
-        self, camera: Camera, t: float, pupil: Pupil | None, reason: NoPupil | None, openness: float
-    ) -> Gaze | None:
-        now = self.now
-        if now is not None and not camera.t <= t < now + HEADSET_OFF:
-            if 0 < camera.t - t <= OUT_OF_ORDER:
-                return None
+    def unattended(self) -> Unattended | None:
+        """For the daemon: `feed` as C++ can call it, unless the method needs Python for each frame.
+
+        It holds until the next call that changes this tracker. `catch_up` has to follow its frames.
+        """
+        mapper = self._model.mapper if self._model else None
+        if not (mapper is None or isinstance(mapper, Binocular)):
+            return None
+        right, left = (camera.finder.searcher() for camera in self._cameras.values())
+        return Unattended(self._stream, right, left, mapper)
+
+    def catch_up(self) -> None:
+        """Does the slow work that `unattended` frames call for."""
+        if self._model:
+            self._model.catch_up()
+
+    def _feed(self, eye: int, t: float, pupil: Pupil | None, reason: NoPupil | None, openness: float) -> Gaze | None:
+        stream, model = self._stream, self._model
+        if stream.breaks(eye, t):
             self._interrupt(t)
-            now = None
-        if now is None or not 0 < now - t <= OUT_OF_ORDER:
-            now = self.now = t
-        camera.take(t, pupil, reason, openness, KEPT_WHILE_CALIBRATING if self._collector else KEPT_SECONDS)
-        model = self._model
-        if model is None:
-            return None
-        if pupil and camera.mapped:
-            camera.give(model.see(camera.eye, t, pupil), pupil)
-        right, left = self._right.gaze_at(t), self._left.gaze_at(t)
-        if not (right or left):
-            self._pointer.lose(now)
-            return None
-        sample = model.combine(now, right, left, self._lean)
-        return tuple.__new__(Gaze, (now, *sample, *self._pointer.follow(now, sample[0], sample[1])))
+        mapper = model.mapper if model else None
+        sample = stream.feed(eye, t, pupil, _STATUSES.get(reason, 0), openness, mapper, _MOVEMENTS)
+        if model:
+            model.catch_up()
+        return tuple.__new__(Gaze, sample) if sample else None
 
     def _camera(self, eye: Any) -> Camera:
         try:
@@ -264,17 +268,17 @@ class Tracker:
 
     def _adopt(self, calibration: Calibration, model: Method, seated: bool = False) -> None:
         self.calibration, self._model = calibration, model
+        self._stream.map(*(eye in calibration.mapped for eye in Eye))
         for eye, camera in self._cameras.items():
-            camera.map(eye in calibration.mapped)
+            camera.restart(eye in calibration.mapped)
             camera.reseat &= not seated
         if not seated:
             model.interrupt(-math.inf)
 
     def _interrupt(self, t: float) -> None:
-        self.now = None
-        self._pointer.interrupt()
+        self._stream.interrupt(t)
         for camera in self._cameras.values():
-            camera.interrupt(t)
+            camera.restart(camera.mapped)
         if self._model:
             self._model.interrupt(t)
 
@@ -311,9 +315,11 @@ class Tracker:
             return EyeStatus()
         camera, model, shift, jump = self._cameras[eye], self._model, self.shift(eye), self._model.jump(eye)
         yaw, pitch = (np.linalg.pinv(fit.where.slope((0, 0))) @ shift).tolist()
-        weights = model.weights[0], model.weights[1] * self._lean
+        weights = model.weights[0], model.weights[1] * self._stream.lean
         slip, share = ((yaw, pitch), model.slip_sd(eye)), weights[eye] / math.fsum(weights)
         return EyeStatus(True, camera.reseat, camera.clicks, shift, *slip, jump is not None, jump or (0.0, 0.0), share)
 
 
+_MOVEMENTS = (None, *Movement)  # by the core's number
+_STATUSES: dict[NoPupil | None, int] = {reason: status for status, reason in REASONS.items()}
 _LEANS = {None: 1.0, Eye.LEFT: 2.0, "left": 2.0, Eye.RIGHT: 0.5, "right": 0.5}  # the left eye's weight is multiplied by

@@ -6,7 +6,6 @@ import resource
 import select
 import signal
 import socket
-import struct
 import subprocess
 import sys
 import threading
@@ -17,6 +16,7 @@ import pytest
 
 from eyes import sim
 from eyes.frametop.details import MOST_SUBSCRIBERS, DetailsReader
+from eyes.frametop.state import StateFolder
 from eyes.headset.pupil import NoPupil
 
 
@@ -161,22 +161,28 @@ def test_gaze_times_never_run_backwards(calibrated):
     assert calibrated.gaze().t == newest
 
 
-def test_cameras_in_step_make_one_sample_and_a_frame_without_its_partner_still_makes_one(calibrated):
-    calibrated.start().show(7, 4)
-    before = calibrated.gaze().n
-    calibrated.process.send_signal(signal.SIGSTOP)  # so that no pause of ours can part a pair
-    os.waitpid(calibrated.process.pid, os.WUNTRACED)
-    for _ in range(5):
-        calibrated.t += 0.01
-        for eye in (0, 1):
-            calibrated.writer.write(eye, calibrated.t + 0.0006 * eye, calibrated.picture(eye, 7, 4))
-    calibrated.process.send_signal(signal.SIGCONT)
-    calibrated.until(lambda: calibrated.gaze_file.read_bytes()[8:16] == struct.pack("<d", calibrated.t + 0.0006))
-    assert calibrated.ask("health") and calibrated.gaze().n == before + 5
-    for _ in range(3):  # no request follows these
-        calibrated.t += 0.01
-        calibrated.writer.write(0, calibrated.t, calibrated.picture(0, 7, 4))
-        calibrated.until(lambda: calibrated.gaze_file.read_bytes()[8:16] == struct.pack("<d", calibrated.t))
+@pytest.mark.parametrize("logging_finds", [False, True])
+def test_each_sample_is_what_a_tracker_in_python_gives(calibrated, logging_finds, tmp_path):
+    """The daemon's frames bypass Python, unless something there wants to see them."""
+    tracker = StateFolder(calibrated.state).load()
+    calibrated.start().new_frames_file()
+    if logging_finds:
+        assert calibrated.ask(f"finds start {tmp_path / 'finds'}") == "ok"
+    samples = 0
+    for pause, look, shift, cameras in [(0, (7, 4), 0, (0, 1)), (0, (-7, 4), 0, (1,)), (5, (7, -4), 6, (0, 1))]:
+        calibrated.t += pause
+        for _ in range(6):
+            calibrated.t += 0.05
+            for eye in cameras:
+                picture = np.roll(calibrated.picture(eye, *look), shift, axis=1)
+                calibrated.writer.write(eye, calibrated.t, picture)
+                gaze = tracker.feed(eye, calibrated.t, picture)
+                samples += 1
+                assert calibrated.ask("health") and (sample := calibrated.gaze()).n == samples
+                assert (sample.t, sample.flags) == (gaze.t, bool(gaze.right) + 2 * bool(gaze.left))
+                assert sample.at == pytest.approx(gaze[1:3], abs=1e-3)
+                assert sample.pupils[2 * eye :][:2] == pytest.approx(tracker.pupil(eye)[:2])
+        assert sample.shifts == pytest.approx([*tracker.shift(0), *tracker.shift(1)], abs=0.2)
 
 
 def test_replies_keep_their_order_and_a_flood_stops_nothing(calibrated):

@@ -7,12 +7,12 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from eyes._gaze import TERMS, terms_and_slopes
 from eyes.headset.model import layout as rows
 from eyes.headset.model import priors
 from eyes.headset.model.layout import Landmark, Layout, cells
 from eyes.headset.model.noise import Noise
 from eyes.headset.model.pattern import PATTERN_TERMS
-from eyes.headset.model.sight import TERMS, terms_and_slopes
 from eyes.headset.model.view import View
 from eyes.maths.arrays import Floats
 
@@ -73,7 +73,7 @@ class Belief:
 
     def predict(self, eye: int, view: View, sight: complex, mean: Floats) -> Prediction:
         layout, factors = self.layout, self.factors(eye, view.size, mean)
-        basis = np.array(terms_and_slopes(sight)).T[layout.terms]
+        basis = terms_and_slopes(sight).T[layout.terms]
         features = np.hstack([basis * np.take(factors, layout.factors)[:, None], layout.by_seat * basis[:, :1]])
         parts = layout.weights[eye] @ (features * mean.view(complex)).view(float)
         parts = parts.reshape(-1, 6, 2).transpose(0, 2, 1).reshape(-1, 6)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eyes.headset.model.sight import TERMS
+from eyes._gaze import TERMS
 from eyes.maths.arrays import Floats
 
 LAYOUT = 3  # raise it when rows change: a stored belief of another is then refitted from its calibration

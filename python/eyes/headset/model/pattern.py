@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eyes._gaze import DEGREES, terms_of
 from eyes.headset.model.priors import GLINT_MAP
-from eyes.headset.model.sight import DEGREES, terms_of
 from eyes.maths.arrays import Floats
 
 CLUTTER = 3e-4  # false glints per square unit, for each true one that shows

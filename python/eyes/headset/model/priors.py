@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from eyes._gaze import DEGREES, REACH, SAG
 from eyes.headset.model import layout as rows
 from eyes.headset.model.layout import cells
-from eyes.headset.model.sight import DEGREES, REACH, SAG
 from eyes.maths.arrays import Floats
 
 # By term: constant, x, y, depth, two quadratic, four cubic.

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from eyes._gaze import sight_from_angles, terms_of
 from eyes.headset.model import layout as rows
 from eyes.headset.model import noise as sources
 from eyes.headset.model.belief import Belief
 from eyes.headset.model.pattern import CLUTTER, Match, log_density, pairs_of, squared, support
-from eyes.headset.model.sight import sight_from_angles, terms_of
 from eyes.headset.model.solve import Solution
 from eyes.headset.model.view import View
 from eyes.maths.arrays import Floats

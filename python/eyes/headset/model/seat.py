@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
+from eyes._gaze import DEGREES
 from eyes.headset.model import layout as rows
 from eyes.headset.model.belief import Belief
 from eyes.headset.model.search import Jump, search
-from eyes.headset.model.sight import DEGREES
 from eyes.headset.model.solve import USUAL_SURPRISE, Solution, Terms, solve
 from eyes.headset.model.view import View
 from eyes.maths.arrays import Floats
@@ -74,9 +74,11 @@ class Seat:
         else:
             self._before = belief.part(_TRIED)
 
-    def hurried(self, t: float) -> bool:
-        """Whether the next look is wanted soon."""
-        return self._repeats < 6 and (self.rival is not None or self.returned or t < self.moved_at + 0.3)
+    def hurried_until(self) -> float:
+        """Until when each look is wanted soon after the last."""
+        if self._repeats >= 6:
+            return -math.inf
+        return math.inf if self.rival or self.returned else self.moved_at + 0.3
 
     def doubt(self) -> float:
         """Degrees by which the gaze may be off, if a jump is in question."""

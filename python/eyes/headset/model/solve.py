@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eyes._gaze import DEGREES, RIM, within_reach
 from eyes.headset.model import layout as rows
 from eyes.headset.model import noise as sources
 from eyes.headset.model.belief import Belief
 from eyes.headset.model.pattern import Match, match
-from eyes.headset.model.sight import DEGREES, within_reach
 from eyes.headset.model.view import View
 from eyes.maths.arrays import Floats
 from eyes.maths.products import product
@@ -17,7 +17,6 @@ from eyes.maths.products import product
 ANY_GAZE = 40.0**2  # variance of a look's direction before it is seen
 USUAL_SURPRISE = 7.0  # chi-squared in the plane; beyond it a part of the look counts for less
 OUTLIER = 16.0
-RIM = 0.06  # what the maps cannot express at a sight of 1; it grows with the fourth power
 
 
 class Label(NamedTuple):

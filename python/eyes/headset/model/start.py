@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eyes._gaze import DEGREES, TERMS, Ruler, sight_from_angles, terms_of
 from eyes.headset.calibration import FEWEST_DOTS, Calibration, Dot, EyeFit
 from eyes.headset.looks import Look
 from eyes.headset.model import layout as rows
@@ -14,9 +15,8 @@ from eyes.headset.model import noise as sources
 from eyes.headset.model import priors
 from eyes.headset.model.belief import Belief
 from eyes.headset.model.pattern import Sightings, discover
-from eyes.headset.model.sight import DEGREES, TERMS, sight_from_angles, terms_of
 from eyes.headset.model.solve import Label, Terms, solve
-from eyes.headset.model.view import Ruler
+from eyes.headset.model.view import view_of
 from eyes.headset.sift import sift
 from eyes.maths.arrays import Floats
 
@@ -61,7 +61,7 @@ class _Rough:
         self.map = np.zeros((TERMS, 2))
         self.map[1:6] = pixels[1:] / unit
         self.slips = {index: complex(*slip) / unit for index, slip in zip(indices, slips[kept], strict=True)}
-        views = [self.ruler.view(seen[index]) for index in indices]
+        views = [view_of(seen[index], self.ruler) for index in indices]
         places = design @ self.map[:6] @ [1, 1j]
         self.glints = discover(
             [
@@ -131,7 +131,7 @@ def _run(belief: Belief, dots: Sequence[Dot], roughs: Sequence[_Rough], learn: b
     last = None
     for index, dot in enumerate(dots):
         views = {
-            eye: rough.ruler.view(look)
+            eye: view_of(look, rough.ruler)
             for eye, (look, rough) in enumerate(zip(dot.looks, roughs, strict=True))
             if look and index in rough.slips
         }

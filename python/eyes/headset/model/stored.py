@@ -5,13 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from eyes._gaze import Ruler, within_reach
 from eyes.headset.model import layout as rows
 from eyes.headset.model.belief import Belief
 from eyes.headset.model.layout import Landmark
 from eyes.headset.model.noise import LEAST, MOST, SOURCES
 from eyes.headset.model.pattern import MOST_LOOKS, Sightings
-from eyes.headset.model.sight import within_reach
-from eyes.headset.model.view import Ruler
 from eyes.io.json_files import number, numbers
 from eyes.maths.products import product
 

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eyes._gaze import DEGREES, terms_and_slopes
 from eyes.headset.method import Evidence
 from eyes.headset.model import layout as rows
 from eyes.headset.model import noise as sources
 from eyes.headset.model.belief import Belief
 from eyes.headset.model.pattern import MOST_LOOKS, Sightings, discover
 from eyes.headset.model.seat import ON_TRIAL, RESEAT, Seat, locked
-from eyes.headset.model.sight import DEGREES, terms
 from eyes.headset.model.solve import Label, Solution, Terms, solve
 from eyes.headset.model.view import View
 
@@ -120,7 +120,7 @@ class Teacher:
 
     def _discover(self, belief: Belief, solution: Solution) -> None:
         """Keeps the glints that no landmark explains, and makes landmarks of those that keep coming."""
-        basis = np.array(terms(solution.sight.real, solution.sight.imag))
+        basis = terms_and_slopes(solution.sight)[0]
         for eye, view in solution.views.items():
             explained = [glint for _, glint in solution.matches[eye].pairs]
             place, origin, landmarks = belief.pattern(eye, view.size, basis)
