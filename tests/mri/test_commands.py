@@ -7,7 +7,7 @@ import numpy as np
 import pandas
 import pytest
 
-from eyes import Table, cli, mri
+from eyes import EyesError, Table, cli, mri
 
 
 @pytest.fixture
@@ -95,3 +95,29 @@ def test_train_evaluate_and_calibrate(mri_command, people, run, tmp_path):
     decoding = mri.Decoder.load(tmp_path / "degrees.npz").decode(people[6][0])
     assert decoding.units == "deg"
     assert decoding.gaze[..., 0].std() == pytest.approx(people[6][1][..., 0].std(), rel=0.35)
+
+
+def test_train_registers_a_run_once_and_meets_bad_labels_first(mri_command, people, tmp_path, monkeypatch):
+    registered = []
+
+    def extract(path, **_):
+        registered.append(path.name)
+        if path.name == "refused.nii":
+            raise EyesError(f"{path}: no eyes")
+        return mri.EyeBlock(people[0][0], 1.5, str(path))
+
+    monkeypatch.setattr("eyes.mri.runs.extract_block", extract)
+    for name in "a", "labelled", "refused":
+        (tmp_path / f"{name}.nii").touch()
+    for name in "labelled", "refused":
+        (tmp_path / f"{name}_labels.csv").write_text("x\n1\n")
+    assert "no column named y" in mri_command("train", ".", "-o", "model", "--jobs", 1).stderr
+    assert registered == ["labelled.nii"] and not any((tmp_path / "model").iterdir())
+
+    registered.clear()
+    Table(x=people[0][1][..., 0].ravel(), y=people[0][1][..., 1].ravel()).write_csv(tmp_path / "labelled_labels.csv")
+    assert mri_command("train", ".", "-o", "model").stderr.count("no eyes") == 1
+    assert sorted(registered) == ["a.nii", "labelled.nii", "refused.nii"]
+    assert sorted(path.name for path in (tmp_path / "model").iterdir()) == ["basis.npz", "decoder.npz"]
+    decoded = mri.Decoder.load(tmp_path / "model").decode(people[0][0]).gaze
+    assert mri.gaze_correlation(decoded, people[0][1], per_volume=True) > 0.8

@@ -25,6 +25,7 @@ def real(data):
     return image.get_fdata(dtype=np.float32), image.affine, np.load(data / "deepmreye/reference_block.npz")["block"]
 
 
+@pytest.mark.filterwarnings("ignore:.*placeholder")
 def test_the_real_scan_gives_the_reference_block(data, real):
     block = mri.extract_block(data / "deepmreye/test_participant.nii.gz", template=data / "deepmreye").data
     assert block.shape == (47, 29, 18, 2)
@@ -105,7 +106,7 @@ def test_headers_that_cannot_be_trusted_are_refused(short, decoder, template, sa
 
 
 def test_a_damaged_file_is_refused(short, template, save, tmp_path):
-    packed = gzip.compress(save(short[0] * np.int16([0, 1, 1]), short[1]).read_bytes(), 0)  # nothing to register first
+    packed = gzip.compress(save(*short).read_bytes(), 0)
     flipped = packed[:-5000] + bytes([packed[-5000] ^ 64]) + packed[-4999:]
     for content, cause in (packed[:-9000], "cut short"), (flipped, "damaged"), (b"text", "not a NIfTI"), (b"", "NIfTI"):
         (tmp_path / "bad.nii.gz").write_bytes(content)
@@ -155,3 +156,83 @@ def test_a_bids_folder_gives_only_runs_that_show_the_eyes(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "sub-02/loop").symlink_to(tmp_path)
     assert find_runs(tmp_path) == [tmp_path / name for name in wanted]
+
+
+def test_other_studies_beside_a_bids_one_are_kept(tmp_path):
+    wanted = ["bids/sub-01/func/sub-01_task-a_bold.nii", "blocks/sub-01.h5", "plain/run.nii"]
+    for name in [*wanted, "bids/sub-01/anat/sub-01_T1w.nii"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    assert find_runs(tmp_path) == [tmp_path / name for name in wanted]
+
+
+def test_only_bids_names_inherit_a_sidecar(tmp_path):
+    (tmp_path / "rest.json").write_text('{"RepetitionTime": 3}')
+    assert repetition_time(tmp_path / "rest.nii", 1.0, None) == 3
+    assert repetition_time(tmp_path / "fast_rest.nii", 1.0, None) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"VolumeTiming": [0, 2, 9]}', "VolumeTiming"),
+        ('{"RepetitionTime": true}', "not a plain number"),
+        ('{"RepetitionTime": 1' + "0" * 400 + "}", "implausible"),
+        ("[" * 100_000, "JSON object"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_sidecar_without_one_tr_is_refused(tmp_path, content, cause):
+    (tmp_path / "run.json").write_text(content)
+    with pytest.raises(EyesError, match=cause):
+        repetition_time(tmp_path / "run.nii", 2.0, None)
+
+
+def test_a_placeholder_tr_is_pointed_out(save, template):
+    path = save(np.zeros((8, 8, 8, 2), np.int16), np.eye(4), tr=1, time_unit=None)
+    with pytest.warns(UserWarning, match="placeholder"), pytest.raises(EyesError, match="no head"):
+        mri.extract_block(path, template=template)
+
+
+def test_a_qform_that_mirrors_the_sform_is_refused(tmp_path):
+    image = nibabel.Nifti1Image(np.ones((8, 8, 8, 2), np.int16), np.diag([-2.0, 2, 2, 1]))
+    image.set_qform(np.diag([2.0, 2, 2, 1]), 1)
+    image.to_filename(tmp_path / "run.nii")
+    with pytest.raises(EyesError, match="disagree on which side is left"):
+        Scan(tmp_path / "run.nii")
+
+
+@pytest.mark.parametrize("kind", [nibabel.Nifti1Image, nibabel.Nifti2Image])
+@pytest.mark.parametrize("order", "<>")
+def test_values_and_orientation_are_those_that_nibabel_loads(tmp_path, kind, order):
+    image = kind(np.random.default_rng(0).normal(500, 50, (4, 5, 6, 3)), None, kind.header_class(endianness=order))
+    image.set_qform(nibabel.affines.from_matvec(np.diag([-2, 3, 4]) @ Rotation.random(1, 0).as_matrix()[0]), 1)
+    image.set_data_dtype(np.int16)  # so it is stored with a slope and an intercept
+    image.header.extensions.append(nibabel.nifti1.Nifti1Extension("comment", b"anything"))
+    image.to_filename(tmp_path / "run.nii.gz")
+    scan, loaded = Scan(tmp_path / "run.nii.gz"), nibabel.load(tmp_path / "run.nii.gz")
+    np.testing.assert_allclose(np.stack(list(scan.volumes()), axis=3), loaded.get_fdata(), rtol=1e-6)
+    np.testing.assert_array_equal(scan.affine, loaded.affine)
+
+
+@pytest.mark.parametrize(
+    ("shape", "offset", "cause"),
+    [
+        ((2000, 2000, 2000, 20), 352, "a volume has more than the limit"),
+        ((340, 340, 340, 20_000), 352, "together have more than the limit"),
+        ((20, 20, 20, 20), 2**31, "header is longer than the limit"),
+        ((20, 20, 20, 20_000), 352, "shows no head"),
+    ],
+)
+def test_a_small_file_that_claims_much_is_refused_from_its_start(template, tmp_path, shape, offset, cause):
+    header = nibabel.Nifti1Image(np.broadcast_to(np.uint8(0), shape), np.eye(4)).header
+    header["vox_offset"], header["pixdim"][4] = offset, 2
+    (tmp_path / "run.nii.gz").write_bytes(gzip.compress(header.binaryblock + bytes(100_000)))
+    with pytest.raises(EyesError, match=cause):
+        mri.extract_block(tmp_path / "run.nii.gz", template=template)
+
+
+def test_a_run_too_large_to_keep_gives_the_same_block(short, template, save, monkeypatch):
+    expected = mri.extract_block(path := save(*short), template=template).data
+    monkeypatch.setattr("eyes.mri.extract._MAX_KEPT", 0)
+    np.testing.assert_array_equal(mri.extract_block(path, template=template).data, expected)

@@ -1,3 +1,6 @@
+import gzip
+
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given
@@ -74,3 +77,33 @@ def test_a_table_that_labels_nothing_is_refused(tmp_path):
     (tmp_path / "gaze.csv").write_text("time,x,y\n0,1,\n5,2,\n")
     with pytest.raises(EyesError, match="no row within the run has both x and y"):
         mri.read_labels(tmp_path / "gaze.csv", mri.EyeBlock(np.zeros((47, 29, 18, 10)), tr=1.0))
+
+
+def test_names_may_carry_their_unit_but_another_unit_of_time_is_not_passed_over(read):
+    rows = "".join(f"{2 * row + 1},{row},0\n" for row in range(4))
+    assert read("Time (s),X [deg],gaze_y_deg\n" + rows)[1, [0, 9], 0].tolist() == [0, 1]
+    with pytest.raises(EyesError, match="cannot place its rows by time_ms"):
+        read("time_ms,x,y\n" + rows)
+
+
+@pytest.mark.parametrize("rate", [60, 2000])
+def test_a_pause_in_bids_eye_tracking_shifts_nothing(tmp_path, rate):
+    clock = np.arange(8 * rate) / rate
+    clock = clock[(clock < 2) | (clock >= 4)]
+    samples = {"timestamp": np.floor(1000 * clock), "x_coordinate": clock, "y_coordinate": clock}
+    x = mri.read_labels(write_physio(tmp_path / "a", [EyeRecording("left", samples, rate)])[0], BLOCK)[..., 0]
+    np.testing.assert_allclose(x[:, 5], [1.1, np.nan, 5.1, 7.1], atol=0.02)
+
+
+def test_small_files_that_unpack_to_much_are_refused(tmp_path, monkeypatch, decoder):
+    with h5py.File(tmp_path / "run.h5", "w") as file:
+        file.create_dataset("eye_block", (47, 29, 18, 20), "S1000000", chunks=(1, 1, 1, 1))
+        file.create_dataset("labels", (10**10, 10, 2), "f4", chunks=True)
+    with pytest.raises(EyesError, match="not numbers"):
+        decoder.decode(tmp_path / "run.h5")
+    with pytest.raises(EyesError, match=r"no labels of shape \[4, 10, 2\]"):
+        mri.read_labels(tmp_path / "run.h5", BLOCK)
+    monkeypatch.setattr("eyes.mri.labels.MAX_BYTES", 1 << 20)
+    (tmp_path / "a_physio.tsv.gz").write_bytes(gzip.compress(bytes(2 << 20)))
+    with pytest.raises(EyesError, match="limit of 1 MB"):
+        mri.read_labels(tmp_path / "a_physio.tsv.gz", BLOCK)

@@ -61,7 +61,7 @@ def evaluate(
         for block, gaze, name in labelled_runs(blocks, labels, datasets, template):
             voxels = block.voxels(basis.mask)
             if voxel_volumes > 0:
-                np.save(spool, voxels.astype(np.float16))
+                _spool(spool, voxels)
             features.append(with_context(basis.project(voxels)))
             gazes.append(gaze)
             names.append(name)
@@ -88,6 +88,13 @@ def evaluate(
                     if index in test:
                         rows[index] |= _scores("voxel_r", read_out(voxels, *readout), gazes[index])
     return Evaluation(Table.from_rows(rows))
+
+
+def _spool(spool: IO[bytes], voxels: Voxels) -> None:
+    try:
+        np.save(spool, voxels.astype(np.float16))
+    except OSError as error:
+        raise EyesError(f"{tempfile.gettempdir()}: no room for the runs' voxels; name a folder in TMPDIR") from error
 
 
 def _replay(spool: IO[bytes], runs: int) -> Iterator[Voxels]:

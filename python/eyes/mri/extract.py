@@ -27,7 +27,10 @@ MIN_EYEBALL_SEEN = 0.9
 _STRETCH_RANGE = (0.4, 1.8)
 _MAX_TURN = 60  # degrees; a header that is further off may have left and right swapped too, which no fit can see
 _MIN_VOXELS_ACROSS = 8
-_MARGIN = 10.0  # millimetres that the final registration may differ from the first volume's
+_FIRST_VOLUMES = 5  # for a rough registration
+_MARGIN = 10.0  # millimetres that the final one may differ from it
+_MAX_KEPT = 1 << 27  # values; a run with more around its eyes is read twice instead
+_NOTHING = np.empty(0, np.intp)
 
 
 def extract_block(
@@ -49,15 +52,17 @@ def extract_block(
     check_volumes(scan.volume_count, str(path), min_volumes)
     if min(scan.shape) < _MIN_VOXELS_ACROSS:
         raise EyesError(f"{path}: only {min(scan.shape)} slices, which cannot hold the eyes")
-    tr = repetition_time(scan.path, scan.header_tr, tr)
+    tr = repetition_time(scan.path, scan.header_tr, tr, is_stated=scan.states_tr)
     template = as_template(template)
     with needs_extra("mri"):
         from eyes.mri.register import register
 
-    # The first volume says roughly where the eyes are, so only their surroundings need to be kept of the others.
-    kept = _surroundings(register(next(scan.volumes()), scan.affine, template, warp=False), scan)
-    mean, values = _read(scan, kept)
-    found = register(mean, scan.affine, template)
+    # The first volumes say roughly where the eyes are, so only their surroundings need to be kept of the others.
+    mean, values = _read(scan, kept := _NOTHING, min(_FIRST_VOLUMES, scan.volume_count))
+    found = register(mean, scan.affine, template, warp=False)
+    if found and found.fits_head:
+        mean, values = _read(scan, kept := _surroundings(found, scan), scan.volume_count)
+        found = register(mean, scan.affine, template)
     if found is None:
         raise EyesError(f"{path}: registration failed: the image shows no head")
     sampler = Sampler.at(found.points, found.eyes[:3, :3], scan.affine, scan.shape)
@@ -65,35 +70,34 @@ def extract_block(
         _draw(Path(qa), scan, mean, found, unmask(sampler.sample(mean)[None], template.mask)[..., 0], template)
     if problem := _problem(scan, mean, found, template):
         raise EyesError(f"{path}: {problem}")
-    if not np.isin(sampler.sources, kept).all():
-        kept = sampler.sources
-        values = _read(scan, kept)[1]
-    columns = np.searchsorted(kept, sampler.sources)
-    block, mask = np.zeros((*template.mask.shape, scan.volume_count), np.float32), template.mask
-    for start in range(0, scan.volume_count, 256):
-        block[mask, start : start + 256] = sampler.apply(values[start : start + 256, columns]).T
-    return EyeBlock(block, tr, str(path))
+    if np.isin(sampler.sources, kept).all():
+        columns = np.searchsorted(kept, sampler.sources)
+        rows = (sampler.apply(volume[columns]) for volume in values)
+    else:
+        rows = (sampler.sample(volume) for volume in scan.volumes())
+    mask = template.mask
+    return EyeBlock(unmask(np.fromiter(rows, (np.float32, mask.sum()), scan.volume_count), mask), tr, str(path))
 
 
-def _surroundings(found: "Registration | None", scan: Scan) -> NDArray[np.intp]:
+def _surroundings(found: "Registration", scan: Scan) -> NDArray[np.intp]:
     near = np.zeros(scan.shape, bool)
-    if found is not None:
-        points = found.points[in_view(found.points, scan.affine, scan.shape)]
-        at = np.rint(apply_affine(np.linalg.inv(scan.affine), points)).astype(int)
-        near[tuple(np.clip(at, 0, np.subtract(scan.shape, 1)).T)] = True
-        reach = np.minimum(np.ceil(_MARGIN / np.linalg.norm(scan.affine[:3, :3], axis=0)) + 1, scan.shape)
-        near = ndimage.maximum_filter(near, 2 * reach.astype(int) + 1)
-    return np.flatnonzero(near.ravel("F"))
+    points = found.points[in_view(found.points, scan.affine, scan.shape)]
+    at = np.rint(apply_affine(np.linalg.inv(scan.affine), points)).astype(int)
+    near[tuple(np.clip(at, 0, np.subtract(scan.shape, 1)).T)] = True
+    reach = np.minimum(np.ceil(_MARGIN / np.linalg.norm(scan.affine[:3, :3], axis=0)) + 1, scan.shape)
+    kept = np.flatnonzero(ndimage.maximum_filter(near, 2 * reach.astype(int) + 1).ravel("F"))
+    return kept if len(kept) * scan.volume_count <= _MAX_KEPT else _NOTHING
 
 
-def _read(scan: Scan, kept: NDArray[np.intp]) -> tuple[Voxels, Voxels]:
-    """The mean volume, and [volumes, kept voxels]."""
-    total = np.zeros(scan.shape, order="F")
-    values = np.empty((scan.volume_count, len(kept)), np.float32)
-    for index, volume in enumerate(scan.volumes()):
-        total += volume
+def _read(scan: Scan, kept: NDArray[np.intp], count: int) -> tuple[Voxels, Voxels]:
+    """The mean of the first `count` volumes, and their [count, kept voxels]."""
+    mean = np.zeros(scan.shape, np.float32, order="F")
+    values = np.empty((count, len(kept)), np.float32)
+    for index, volume in enumerate(scan.volumes(count)):
+        mean += volume
         values[index] = volume.ravel("F")[kept]
-    return (total / scan.volume_count).astype(np.float32), values
+    mean /= count
+    return mean, values
 
 
 def _problem(scan: Scan, mean: Voxels, found: "Registration", template: Template) -> str | None:

@@ -1,7 +1,10 @@
 """Known gaze for a run, from an eye tracker or a list of targets, as [volumes, 10, 2]."""
 
 import glob
+import gzip
+import re
 import warnings
+import zlib
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +12,27 @@ from numpy.typing import ArrayLike
 
 from eyes.errors import EyesError
 from eyes.io.files import PathLike
-from eyes.io.read_table import read_table
+from eyes.io.read_table import MAX_BYTES, read_table
 from eyes.maths.arrays import Floats
 from eyes.mri.block import SAMPLES, EyeBlock
 from eyes.mri.runs import is_hdf5, open_hdf5
 from eyes.mri.study import bids_prefix, is_bids_run, sidecar_of, stem_of
 
+_NAMES = {
+    form.format(axis): axis for axis in "xy" for form in ("{}", "pos_{}", "gaze_{}", "target_{}", "{}_coordinate")
+}
+_TIMES = {"t": "time", "timestamp": "time", "time": "time", "onset": "onset", "duration": "duration"}
 _ALIASES = {
-    **{form.format(axis): axis for axis in "xy" for form in ("pos_{}", "gaze_{}", "target_{}", "{}_coordinate")},
-    **dict.fromkeys(("t", "timestamp"), "time"),
+    form.format(cell, unit): name
+    for names, units in ((_NAMES, ("deg", "px")), (_TIMES, ("s", "sec", "seconds")))
+    for cell, name in names.items()
+    for unit in units
+    for form in ("{}", "{}_{}", "{}_({})", "{}_[{}]")
 }
 _TIMING = ("time", "onset", "duration")
 _MIN_OVERLAP = 0.2  # of the run; below it, the labels are in another unit or on another clock
 _MAX_LENGTH = 20  # run lengths
+_PAUSE = 4  # mean steps between two timestamps
 
 
 def as_labels(labels: ArrayLike, block: EyeBlock) -> Floats:
@@ -58,13 +69,16 @@ def read_labels(path: PathLike, block: EyeBlock, *, volumes_per_row: int | None 
     """The gaze in a file, on the run's ten samples a volume.
 
     A table has columns x and y. With `time` (seconds from the first volume) its rows are an eye tracker's samples.
-    With `onset` or `duration` they are targets, and one without a duration lasts until the next. Without times, it has
-    one row a volume, ten, or one every `volumes_per_row` volumes.
+    With `onset`, or `time` and `duration`, they are targets, and one without a duration lasts until the next. Without
+    times, it has one row a volume, ten, or one every `volumes_per_row` volumes.
     """
-    file = Path(path)
+    file = Path(path).expanduser()
     if is_hdf5(file):
         with open_hdf5(file) as stored:
-            return as_labels(stored["labels"][...], block)
+            labels = stored.get("labels")
+            if labels is None or labels.size > 2 * SAMPLES * block.volumes or labels.dtype.kind not in "iuf":
+                raise EyesError(f"{file}: has no labels of shape [{block.volumes}, 10, 2]")
+            return as_labels(labels[...], block)
     if file.name.endswith("_physio.tsv.gz"):
         return _on_grid(*_read_physio(file), None, block, file)
     table = read_table(file, ("x", "y", *_TIMING), optional=_TIMING, aliases=_ALIASES)
@@ -73,6 +87,8 @@ def read_labels(path: PathLike, block: EyeBlock, *, volumes_per_row: int | None 
         return _on_grid(table["time"], gaze, table.get("duration"), block, file)
     if "onset" in table:
         return _on_grid(table["onset"], gaze, table.get("duration", np.zeros(len(gaze))), block, file)
+    if timing := next((name for name in table if re.match("(time|onset|duration)", name)), None):
+        raise EyesError(f"{file}: cannot place its rows by {timing}; name the column time or onset, in seconds")
     if volumes_per_row and len(gaze) * volumes_per_row == block.volumes:
         return as_labels(np.repeat(gaze, volumes_per_row, axis=0), block)
     if not volumes_per_row and len(gaze) in (block.volumes, block.volumes * SAMPLES):
@@ -86,14 +102,32 @@ def read_labels(path: PathLike, block: EyeBlock, *, volumes_per_row: int | None 
 def _read_physio(path: Path) -> tuple[Floats, Floats]:
     sidecar = sidecar_of(path, path.name.removesuffix(".tsv.gz"))
     try:
-        columns = [sidecar["Columns"].index(name) for name in ("x_coordinate", "y_coordinate")]
+        with gzip.open(path) as file:
+            if file.seek(MAX_BYTES + 1) > MAX_BYTES:
+                raise EyesError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 20} MB for a table")
+        start, rate = float(sidecar["StartTime"]), float(sidecar["SamplingFrequency"])
+        if not rate > 0:
+            raise ValueError("its SamplingFrequency is not positive")
+        names = sidecar["Columns"]
+        stamped = ["timestamp"] * ("timestamp" in names)
+        columns = [names.index(name) for name in (*stamped, "x_coordinate", "y_coordinate")]
         with warnings.catch_warnings(action="error"):  # numpy only warns of an empty file
-            gaze = np.loadtxt(path, delimiter="\t", usecols=columns, ndmin=2, converters=_number_or_missing)
-            return float(sidecar["StartTime"]) + np.arange(len(gaze)) / float(sidecar["SamplingFrequency"]), gaze
+            rows = np.loadtxt(path, delimiter="\t", usecols=columns, ndmin=2, converters=_number_or_missing)
     except KeyError as error:
         raise EyesError(f"{path}: its sidecar has no {error.args[0]}") from error
-    except (OSError, EOFError, ValueError, TypeError, AttributeError, Warning) as error:
+    except (OSError, EOFError, ValueError, TypeError, AttributeError, Warning, zlib.error) as error:
         raise EyesError(f"{path}: not BIDS eye tracking: {error}") from error
+    return start + (_sample_numbers(rows[:, 0]) if stamped else np.arange(len(rows))) / rate, rows[:, -2:]
+
+
+def _sample_numbers(stamps: Floats) -> Floats:
+    """0, 1, 2 and so on, but for a leap where the tracker paused. The stamps may have any unit, and be rounded."""
+    steps, lengths = np.ones(len(stamps)), np.diff(stamps, prepend=np.nan)
+    if (known := lengths >= 0).any():
+        paused = lengths > _PAUSE * lengths[known].mean()
+        if (usual := lengths[known & ~paused].mean()) > 0:
+            steps[paused] = lengths[paused] / usual
+    return np.cumsum(steps) - 1
 
 
 def _number_or_missing(cell: str) -> float:

@@ -29,9 +29,12 @@ def load_run(
 ) -> EyeBlock:
     """`name` is for a bare array; the other options are those of `extract_block`."""
     if isinstance(run, str | os.PathLike):
-        if not is_hdf5(run):
-            return extract_block(run, template=template, tr=tr, qa=qa, min_volumes=MIN_VOLUMES)
-        block = _read_hdf5(Path(run))
+        try:
+            if not is_hdf5(run):
+                return extract_block(run, template=template, tr=tr, qa=qa, min_volumes=MIN_VOLUMES)
+            block = _read_hdf5(Path(run).expanduser())
+        except MemoryError as error:
+            raise EyesError(f"{run}: there is not enough memory to read it") from error
     else:
         block = as_block(run, name)
     if tr is None:
@@ -60,9 +63,9 @@ def _read_hdf5(path: Path) -> EyeBlock:
     """DeepMReye publishes its blocks already normalised."""
     with open_hdf5(path) as file:
         data, tr = file["eye_block"], float(file.attrs.get("repetition_time", 0))
-        if data.shape[:-1] != SHAPE:
-            raise EyesError(f"{path}: eye_block has shape {list(data.shape)}, not [47, 29, 18, volumes]")
+        if data.shape[:-1] != SHAPE or data.dtype.kind not in "iuf":
+            raise EyesError(f"{path}: eye_block is {data.dtype} {list(data.shape)}, not numbers [47, 29, 18, volumes]")
         check_volumes(data.shape[-1], str(path))
-        values = data[...]
+        values = data.astype("f4")[...]
     is_normalised = bool((values < 0).sum() > 0.25 * (values != 0).sum())  # a raw image has few negative values, if any
     return EyeBlock(values, tr if TR_RANGE[0] <= tr <= TR_RANGE[1] else None, str(path), is_normalised)

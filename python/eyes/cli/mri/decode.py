@@ -24,7 +24,8 @@ def decode(
     model: Model = PUBLISHED,
     qa: Annotated[bool, typer.Option("--qa", help="Draw the eye mask on each run's mean volume.")] = False,
     form: Annotated[
-        Format | None, typer.Option("--format", help="By default BIDS for a BIDS folder, else CSV.")
+        Format | None,
+        typer.Option("--format", case_sensitive=False, help="By default BIDS for a BIDS folder, else CSV."),
     ] = None,
     template: TemplateFolder = None,
     tr: Tr = None,

@@ -1,11 +1,16 @@
 """The runs that a command was given, read a few at a time so that memory stays flat."""
 
+import tempfile
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
+
+import numpy as np
 
 from eyes.cli.console import progress, say
 from eyes.errors import EyesError
@@ -29,6 +34,10 @@ class Inputs:
     tr: float | None
     jobs: int | None
     volumes_per_row: int | None = None
+    _shelf: Path | None = None
+    _shelved: dict[Path, tuple[Path, float | None]] = field(default_factory=dict)  # a block's file and TR
+    _gazes: dict[Path, Floats] = field(default_factory=dict)
+    _refused: set[Path] = field(default_factory=set)
 
     @cached_property
     def runs(self) -> list[Path]:
@@ -50,17 +59,29 @@ class Inputs:
         _ = self.template  # a missing template stops the command, not each run
         size = self.jobs or min(core_count(), 8)
         batches = [runs[start : start + size] for start in range(0, len(runs), size)]
+        warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         with ThreadPoolExecutor(size) as pool:
             for batch in progress(batches, description):
                 yield from zip(batch, run_batch(job, batch, pool), strict=True)
 
-    def blocks(self, runs: Sequence[Path], description: str) -> Iterator[tuple[Path, EyeBlock]]:
-        """The usable runs; the others are reported."""
-        for run, block in self.each(self._block, runs, description):
+    def blocks(self, runs: Iterable[Path], description: str) -> Iterator[tuple[Path, EyeBlock]]:
+        """The usable runs; the others are reported, once. Labelled ones go first, so that bad labels stop us early."""
+        order = sorted((run for run in runs if run not in self._refused), key=lambda run: run not in self.labels)
+        for run, block in self.each(self._block, order, description):
             if isinstance(block, EyesError):
                 say(f"left out: {block}")
-            else:
-                yield run, block
+                self._refused.add(run)
+                continue
+            if run in self.labels and run not in self._gazes:
+                self._gazes[run] = read_labels(self.labels[run], block, volumes_per_row=self.volumes_per_row)
+            yield run, block
+
+    @contextmanager
+    def registering_once(self, folder: Path) -> Iterator[None]:
+        """Keeps the labelled runs' blocks in `folder` meanwhile, for a second reading."""
+        with tempfile.TemporaryDirectory(prefix=".blocks-", dir=folder) as shelf:
+            self._shelf = Path(shelf)
+            yield
 
     def labelled(self, description: str) -> tuple[Iterable[EyeBlock], Iterable[Floats], Iterable[str]]:
         """Blocks, labels and data set names, to be read in step."""
@@ -72,8 +93,8 @@ class Inputs:
         datasets: list[str] = []
 
         def blocks() -> Iterator[EyeBlock]:
-            for run, block in self.blocks(list(self.labels), description):
-                labels.append(read_labels(self.labels[run], block, volumes_per_row=self.volumes_per_row))
+            for run, block in self.blocks(self.labels, description):
+                labels.append(self._gazes[run])
                 datasets.append(self._dataset_names[dataset_of(run)])
                 yield block
 
@@ -86,4 +107,12 @@ class Inputs:
         return {folder: folder.name if are_distinct else str(folder) for folder in folders}
 
     def _block(self, run: Path) -> EyeBlock:
-        return load_run(run, template=self.template, tr=self.tr)
+        if run in self._shelved:
+            file, tr = self._shelved[run]
+            return EyeBlock(np.load(file), tr, str(run))
+        block = load_run(run, template=self.template, tr=self.tr)
+        if self._shelf and run in self.labels and not is_hdf5(run):
+            with suppress(OSError):  # without room, the run is registered again
+                np.save(file := self._shelf / f"{self.runs.index(run)}.npy", block.data)
+                self._shelved[run] = file, block.tr
+        return block

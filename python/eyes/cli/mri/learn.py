@@ -1,5 +1,6 @@
 """`eyes mri train`, `evaluate` and `calibrate`."""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from eyes.cli.console import print_table, say
 from eyes.cli.mri.options import PUBLISHED, Jobs, Model, Overwrite, Pairs, Sources, TemplateFolder, Tr, VolumesPerRow
+from eyes.cli.stopping import unwind_on_stop
 from eyes.errors import EyesError
 from eyes.io.files import make_folder, refuse_existing
 
@@ -41,16 +43,18 @@ def train(
     for path, is_written in (basis_path, not basis), (decoder_path, bool(inputs.labels)):
         refuse_existing(path, overwrite or not is_written)
     make_folder(output)
-    if basis:
-        fitted = Basis.load(basis)
-    else:
-        fitted = fit_basis((block for _, block in inputs.blocks(inputs.runs, "Fitting the basis")), on_skip=say)
-        fitted.save(basis_path)
-        print(f"{basis_path}: {fitted.pairs} pairs")
-    if not inputs.labels:
-        say(f"only the basis was fitted, because {NO_LABELS}")
-        return
-    decoder = Decoder.fit(fitted, *inputs.labelled("Fitting the readout"), pairs=pairs, units=units)
+    unwind_on_stop()
+    with nullcontext() if basis else inputs.registering_once(output):
+        if basis:
+            fitted = Basis.load(basis)
+        else:
+            fitted = fit_basis((block for _, block in inputs.blocks(inputs.runs, "Fitting the basis")), on_skip=say)
+            fitted.save(basis_path)
+            print(f"{basis_path}: {fitted.pairs} pairs")
+        if not inputs.labels:
+            say(f"only the basis was fitted, because {NO_LABELS}")
+            return
+        decoder = Decoder.fit(fitted, *inputs.labelled("Fitting the readout"), pairs=pairs, units=units)
     decoder.save(decoder_path)
     print(f"{decoder_path}: {decoder.basis.pairs} pairs, units {decoder.units}")
 
