@@ -28,11 +28,11 @@ class Sitting:
     """Renders and reads frames, and keeps the time that each stage took."""
 
     def __init__(self, puppet, tracker):
-        self.puppet, self.tracker, finder = puppet, tracker, tracker.reader._finder
+        self.puppet, self.tracker, finder = puppet, tracker, tracker.reader.faces.finder
         self.t, self.seconds, self.spent = 0.0, [], Counter()
         finder._wrap = self.timed("mediapipe", finder._wrap)
         finder._landmarker.detect_for_video = self.timed("mediapipe", finder._landmarker.detect_for_video)
-        finder.find = self.timed("landmarks", finder.find)
+        finder.find_all = self.timed("landmarks", finder.find_all)
         self.feed = self.timed("feed", tracker.feed)
 
     def timed(self, name, call):
@@ -61,6 +61,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--photo")
     parser.add_argument("--embedding-model", help="use the embedding features, with this ONNX file")
+    parser.add_argument("--quick", action="store_true", help="only the time and the still head, in 15 seconds")
     parser.add_argument("--seed", type=int, default=101)
     options = parser.parse_args()
     model = os.environ.get("EYES_TEST_DATA") and Path(os.environ["EYES_TEST_DATA"]) / "face-landmarker"
@@ -75,31 +76,30 @@ def main():
     features = "embedding" if options.embedding_model else "geometry"
     tracker = WebcamTracker(features, face_model=model, embedding_model=options.embedding_model)
     sitting, rng = Sitting(puppet, tracker), np.random.default_rng(options.seed)
+    for dot in CALIBRATION_DOTS:
+        tracker.add_dot(*sitting.look(dot, 0.1 if options.quick else 0.5))
+    calibrations = {"dots": tracker.fit_calibration()}
+    looks = {"still": [sitting.look(dot, 0.5) for dot in VALIDATION_DOTS]}
 
     def elsewhere():
         pose = HeadPose.swaying(rng.uniform(0, 1000))
         return lambda t: pose
 
-    for dot in CALIBRATION_DOTS:
-        tracker.add_dot(*sitting.look(dot, 0.5))
-    dots_only = tracker.fit_calibration()
-    tracker.add_head_movement(*sitting.look((0.5, 0.5), 8, HeadPose.swaying))
-    calibrations = {"dots": dots_only, "dots, head movement": tracker.fit_calibration()}
-    for point in rng.uniform(0.1, 0.9, (20, 2)):
-        tracker.click(*sitting.look(point, 0.3, elsewhere())[1:])
-    calibrations["the same, 20 clicks"] = tracker.calibration
-    looks = {
-        "still": [sitting.look(dot, 0.5) for dot in VALIDATION_DOTS],
-        "swaying": [sitting.look(dot, 1.5, HeadPose.swaying) for dot in VALIDATION_DOTS],
-        "moved": [sitting.look(dot, 0.3, elsewhere()) for dot in VALIDATION_DOTS * 4],
-    }
+    if not options.quick:
+        tracker.add_head_movement(*sitting.look((0.5, 0.5), 8, HeadPose.swaying))
+        calibrations["dots, head movement"] = tracker.fit_calibration()
+        for point in rng.uniform(0.1, 0.9, (20, 2)):
+            tracker.click(*sitting.look(point, 0.3, elsewhere())[1:])
+        calibrations["the same, 20 clicks"] = tracker.calibration
+        looks["swaying"] = [sitting.look(dot, 1.5, HeadPose.swaying) for dot in VALIDATION_DOTS]
+        looks["moved"] = [sitting.look(dot, 0.3, elsewhere()) for dot in VALIDATION_DOTS * 4]
     rows = []
     for name, tracker.calibration in calibrations.items():
         rows.append({"taught by": name} | {head: 100 * tracker.validate(dots).error for head, dots in looks.items()})
     print_table(Table.from_rows(rows), "Held-out error, % of the diagonal, by what the head does")
     whole, handing, ours = 1000 * np.mean(sitting.seconds, axis=0)
     print(f"CPU a frame: {whole:.1f} ms, so {1000 / whole:.0f} frames a second on one core")
-    print(f"Of that: {ours:.2f} ms from landmarks to gaze, {handing:.2f} ms converting for and from MediaPipe")
+    print(f"Our part: {ours + handing:.2f} ms; {handing:.2f} converting for and from MediaPipe, {ours:.2f} to the gaze")
 
 
 if __name__ == "__main__":

@@ -30,7 +30,7 @@ def live(page, data, tmp_path):
             try:
                 page.set_viewport_size({"width": 640, "height": 360})
                 page.goto(process.stdout.readline())
-                expect(page.locator("#status")).to_have_text("No gaze: not calibrated")
+                expect(page.locator("#status")).to_have_text(re.compile("No gaze: not calibrated|Face found"))
                 yield
             finally:
                 page.goto("about:blank")
@@ -46,7 +46,7 @@ def start(page, button):
     page.keyboard.press("Space")
 
 
-def test_calibrate_validate_and_click(page, live, tmp_path):
+def test_calibrate_validate_click_and_leave_the_loopback(page, live, tmp_path):
     gaze, saved = tmp_path / "gaze.csv", tmp_path / "me.json"
     with live("webcam", "--features", "geometry", "-o", gaze, "--save-calibration", saved):
         page.uncheck("#head")
@@ -71,21 +71,31 @@ def test_calibrate_validate_and_click(page, live, tmp_path):
         start(page, "#practise")
         page.click(".target")
         expect(page.locator(".message")).to_contain_text("That click taught")
+        page.keyboard.press("Escape")
+        expect(page.locator("#result")).to_have_text("Cancelled.")
+
+        page.click("#loopback")
+        expect(page.locator(".message")).to_contain_text("flashing light")
+        page.keyboard.press("Space")
+        page.locator(".stage.light").wait_for()
+        page.keyboard.press("Escape")
+        expect(page.locator("#status")).to_have_text(re.compile("Tracking|head has moved"))
+
+        page.set_viewport_size({"width": 480, "height": 640})
+        start(page, "#validate")
+        expect(page.locator("#result")).to_contain_text("for a screen of 640 x 360, not 480 x 640")
+        page.evaluate("() => { Element.prototype.requestFullscreen = () => Promise.reject(); }")
+        page.click("#calibrate")
+        expect(page.locator("#result")).to_contain_text("did not allow the full screen")
     assert len(ScreenCalibration.load(saved).targets) >= 11
     table = read_table(gaze, ["t", "x"], ["why"])
     assert np.array_equal(np.isnan(table["x"]), table["why"] != "")
     assert np.isfinite(table["x"]).sum() > 27
 
 
-def test_the_loopback_warns_first_and_can_be_left_then_enrolment(page, live, tmp_path):
+def test_enrolment(page, live, tmp_path):
     with live("contact", "-o", tmp_path / "me.json"):
-        page.click("#loopback")
-        expect(page.locator(".message")).to_contain_text("flashing light")
-        page.keyboard.press("Space")
-        page.locator(".stage.light").wait_for()
-        page.keyboard.press("Escape")
-        expect(page.locator("#result")).to_have_text("Cancelled.")
-
+        expect(page.locator("#calibrate")).to_be_hidden()
         start(page, "#enrol")
         expect(page.locator("#result")).to_contain_text("Enrolled")
         expect(page.locator("#contact")).to_contain_text("Looking at the camera")

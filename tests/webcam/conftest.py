@@ -1,6 +1,9 @@
+import json
+
 import cv2
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 from eyes.webcam import CALIBRATION_DOTS, FaceFinder, Sample, WebcamTracker
 
@@ -57,11 +60,31 @@ def embedding_model(tmp_path_factory):
     return make
 
 
+@pytest.fixture(scope="session")
+def damaged(tmp_path_factory):
+    """Copies a JSON file with one value, at any depth, drawn anew from hypothesis's `data`."""
+    path = tmp_path_factory.mktemp("damaged") / "file.json"
+    scalars = st.none() | st.booleans() | st.floats() | st.integers() | st.text(max_size=3)
+
+    def damage(value, data):
+        if not isinstance(value, dict | list) or not data.draw(st.integers(0, 4)):
+            return data.draw(scalars | st.lists(scalars, max_size=6))
+        key = data.draw(st.sampled_from(list(value) if isinstance(value, dict) else range(len(value))))
+        value[key] = damage(value[key], data)
+        return value
+
+    def write(sample, data):
+        path.write_text(json.dumps(damage(json.loads(sample.read_text()), data)))
+        return path
+
+    return write
+
+
 class Viewer:
     """Feeds a tracker samples that are linear in the gaze and the head's turn, with no camera or model."""
 
     def __init__(self, **options):
-        self.tracker = WebcamTracker("geometry", **options)
+        self.tracker, self.source = WebcamTracker("geometry", **options), ""
         self.t, self.drift, self.rng = 0.0, np.zeros(2), np.random.default_rng(0)
 
     def look(self, x, y, turn=(0, 0), frames=10):
@@ -71,7 +94,8 @@ class Viewer:
             self.t += 1 / 30
             seen = 0.2 * (np.array([x, y]) + self.drift) - 0.004 * np.array(turn)
             features = np.tile(seen, 2) + self.rng.normal(0, 0.001, 4)
-            self.gaze = self.tracker.feed_sample(self.t, Sample(self.t, features, np.array([*turn, 0, 0, 0, 4.0])))
+            sample = Sample(self.t, features, np.array([*turn, 0, 0, 0, 4.0]), source=self.source)
+            self.gaze = self.tracker.feed_sample(self.t, sample)
         return t0, self.t, x, y
 
     def miss(self, x, y, turn=(0, 0)):

@@ -5,6 +5,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from eyes import EyesError, Table
 from eyes.io.read_table import read_table
@@ -142,6 +144,29 @@ def test_layers_split_and_label_columns_are_never_features(people, tmp_path):
     (tmp_path / "vit.csv").write_text("Image;Layer;F1;Contact\n" + "\n".join(rows))
     result = run_study(read_features(tmp_path / "vit.csv"), Protocol(budgets=(), draws=1))
     assert dict(zip(result.curves["method"], result.curves["auroc"], strict=True)) == {"vit 0": 0.5, "vit 12": 0.5}
+
+
+def test_row_numbers_are_no_features_and_a_renamed_label_is_refused(people, tmp_path):
+    Table({"Unnamed: 0": np.arange(people.row_count)} | people).write_csv(tmp_path / "nine.csv")
+    once = Protocol(budgets=(), draws=1)
+    assert run_study(read_features(tmp_path / "nine.csv"), once).curves["method"].tolist() == ["nine", "nine, linear"]
+    with pytest.raises(EyesError, match="column y repeats the label contact"):
+        run_study({"leaky": people | {"y": image_labels(people["file"])["contact"]}}, once)
+
+
+@given(data=st.data())
+def test_a_damaged_classifier_is_refused_or_gives_a_probability(damaged, data):
+    try:
+        classifier = ContactClassifier.load(damaged(Path(__file__).parent / "samples" / "classifier-1.json", data))
+    except EyesError:
+        return
+    assert 0 <= classifier.probability(np.full(9, 0.3)) <= 1
+
+
+@given(st.text("01_-+mPVH./\\x", max_size=8), st.integers(-999, 999), st.sampled_from(["", ".jpg", ".TIF"]))
+def test_a_name_gives_its_own_labels_whatever_folder_it_is_in(folder, angle, suffix):
+    labels = image_labels([f"{folder}/07_2m_15P_0V_{angle}H{suffix}"])
+    assert next(labels.rows())[1:] == ("07", 15, 0, angle, angle == 0)
 
 
 def test_enrolment_refuses_looks_that_do_not_differ():

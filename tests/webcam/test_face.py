@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -41,14 +42,11 @@ def test_both_published_contracts_run(embedding_model, weighted):
     assert weight == pytest.approx(1 / (1 + np.exp(-100 * 36 * 144 * 4e-6)) if weighted else 1, abs=1e-4)  # 0 to 255
 
 
-def test_frames_without_readable_eyes_say_why(astronaut, face, face_model):
+def test_frames_without_readable_eyes_say_why(astronaut, face_model):
     with FeatureReader("geometry", face_model=face_model) as reader:
         assert reader.read(0, np.zeros((90, 160), np.uint8)) == "no face"
         assert reader.read(0, astronaut.astype(np.uint16) << 8).features.shape == (10,)
-        shut = face.landmarks.copy()
-        shut[159] = shut[145]
-        assert reader.describe(0, astronaut, Face(shut, face.pose, face.size)) == "the eyes are closed"
-        assert "outside" in reader.describe(0, astronaut, Face(face.landmarks - 0.3, face.pose, face.size))
+        assert "outside" in reader.read(0, astronaut[:, :252])
         with pytest.raises(EyesError, match="uint8"):
             reader.read(1, astronaut / 255)
     with FeatureReader("reflection", face_model=face_model) as reader:
@@ -62,7 +60,21 @@ def test_a_wrong_model_is_named(face_model, photo):
             load(photo)
 
 
-def test_a_finder_left_open_prints_nothing(face_model):
-    code = f"import eyes; finder = eyes.webcam.FaceFinder({str(face_model)!r})"
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+def test_the_models_print_nothing_and_leave_no_telemetry(face_model, embedding_model, tmp_path):
+    models = f"face_model={str(face_model)!r}, embedding_model={str(embedding_model())!r}"
+    # onnxruntime also keeps quiet where it sees the variables of a build server, so only a few are passed on.
+    env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH") if name in os.environ} | {"HOME": str(tmp_path)}
+    code = f"import eyes; left_open = eyes.webcam.FeatureReader({models})"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, env=env)
     assert (done.returncode, done.stderr) == (0, "")
+    assert not list(tmp_path.rglob("*Microsoft*"))
+
+
+def test_a_sample_names_its_frames_shape_and_its_model(astronaut, face, face_model, embedding_model):
+    def source(model, width, height):
+        with FeatureReader(face_model=face_model, embedding_model=model) as reader:
+            return reader.describe(0, astronaut, Face(face.landmarks / 4, face.pose, (width, height))).source
+
+    one, other = embedding_model(), embedding_model(weighted=False)
+    assert source(one, 1280, 720) == source(one, 848, 480) != source(other, 1280, 720)
+    assert source(one, 480, 640).startswith("3:4 frames")

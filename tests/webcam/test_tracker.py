@@ -3,6 +3,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from eyes import EyesError
 from eyes.webcam import CALIBRATION_DOTS, VALIDATION_DOTS, Sample, ScreenCalibration, WebcamTracker
@@ -128,6 +130,57 @@ def test_version_1_opens():
     np.testing.assert_allclose(
         calibration.predict(np.array([0.1, 0.3, 0.1, 0.3]), np.zeros(6)), [0.25, 0.75], atol=0.01
     )
+
+
+def test_version_1_with_a_head_movement_and_clicks_opens():
+    calibration = ScreenCalibration.load(SAMPLE.with_name("calibration-1-taught.json"))
+    features, head = np.array([*[0.04, 0.06] * 4, 0.35, 0.35]), np.array([3, 5, 4, 1, 3, 3.75])
+    np.testing.assert_allclose(calibration.predict(features, head), [0.380399, 0.789842], atol=1e-6)
+    assert (calibration.screen, calibration.lag, len(calibration.looks)) == ((1440, 900), 0.06, 17)
+    assert calibration.mismatch("16:9 frames") is None
+
+
+def test_a_calibration_gives_no_gaze_for_other_frames_and_learns_nothing_from_them(viewer, tmp_path):
+    viewer.source = "16:9 frames"
+    viewer.show_dots()
+    viewer.tracker.fit_calibration().save(tmp_path / "me.json")
+    viewer.tracker = WebcamTracker(calibration=ScreenCalibration.load(tmp_path / "me.json"))
+    assert viewer.miss(0.3, 0.3) < 0.01
+    viewer.source = "4:3 frames"
+    assert viewer.tracker.click(viewer.look(0.3, 0.3)[1], 0.3, 0.3).startswith("nothing")
+    assert (viewer.gaze, viewer.tracker.why) == (None, "the calibration is for 16:9 frames, not 4:3 frames")
+
+
+def test_another_screen_scales_the_pixels_or_is_refused(calibrated):
+    calibrated.drift[0] = 0.1
+    looks, calibrated.tracker.screen = [calibrated.look(0.2, 0.2)], (960, 540)
+    assert calibrated.tracker.validate(looks).mean_pixels == pytest.approx(96, rel=0.1)
+    calibrated.tracker.screen = (1080, 1920)
+    for call in (lambda: calibrated.tracker.validate(looks), lambda: calibrated.tracker.click(*looks[0][1:])):
+        with pytest.raises(EyesError, match="1920 x 1080, not 1080 x 1920"):
+            call()
+
+
+def test_a_mirrored_video_gives_the_same_gaze_for_a_rolled_head():
+    def gaze(side):
+        tracker = WebcamTracker("geometry")
+        for t, (x, y) in enumerate(CALIBRATION_DOTS):
+            tracker.feed_sample(t, Sample(t, np.array([side * (0.5 - x), y]), np.zeros(6)))
+            tracker.add_dot(t, t, x, y)
+        return tracker.fit_calibration().predict(np.array([0, 0.8]), np.array([0, 0, side * 10, 0, 0, 0]))
+
+    assert gaze(1)[0] > 0.55
+    np.testing.assert_allclose(gaze(-1), gaze(1))
+
+
+@given(data=st.data())
+def test_a_damaged_file_is_refused_or_gives_finite_gaze(damaged, data):
+    try:
+        calibration = ScreenCalibration.load(damaged(SAMPLE, data))
+    except EyesError:
+        return
+    look = calibration.looks[0]
+    assert np.isfinite(calibration.predict(look.features, look.head)).all()
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eyes.cli import webcam
 from eyes.cli.console import print_table, progress, say
-from eyes.cli.webcam import FaceModel, Overwrite, check_outputs, tally
+from eyes.cli.webcam import options
+from eyes.cli.webcam.live import serve
+from eyes.cli.webcam.options import FaceModel, Overwrite, TableFile
+from eyes.cli.webcam.results import check_outputs, report, tally
 from eyes.errors import EyesError
+from eyes.io.files import make_folder, replacing
 
 if TYPE_CHECKING:
     from eyes.io.table import Table
@@ -19,25 +22,26 @@ commands = typer.Typer(help="Tell whether a face looks into the camera. Not for 
 app.add_typer(commands, name="contact")
 
 Inputs = Annotated[list[Path], typer.Argument(help="Photos or folders of them, or one video.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Write the table here (CSV).")]
 Dataset = Annotated[Path | None, typer.Argument(help="A folder of images named like 0001_2m_-15P_10V_-5H.jpg.")]
 
 
 @commands.command()
-def measure(inputs: Inputs, output: Output = None, face_model: FaceModel = None, overwrite: Overwrite = False) -> None:
+def measure(
+    inputs: Inputs, output: TableFile = None, face_model: FaceModel = None, overwrite: Overwrite = False
+) -> None:
     """Take the nine measurements of each photo or frame.
 
     Example: eyes contact measure photos -o measurements.csv
     """
     check_outputs([output], inputs, overwrite)
-    _report(_measure(inputs, face_model), output)
+    report(_measure(inputs, face_model), output, "measured")
 
 
 @commands.command()
 def predict(
     inputs: Inputs,
     classifier: Annotated[Path, typer.Option(help="From `eyes contact train` or `eyes contact live`.")],
-    output: Output = None,
+    output: TableFile = None,
     face_model: FaceModel = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -50,7 +54,7 @@ def predict(
 
     check_outputs([output], [*inputs, classifier], overwrite)
     table = ContactClassifier.load(classifier).predict(_measure(inputs, face_model))
-    _report(table if output else Table(list(table.items())[:4]), output)
+    report(table if output else Table(list(table.items())[:4]), output, "answered")
 
 
 @commands.command()
@@ -85,7 +89,9 @@ def train(
     reasons = np.concatenate([table["why"] for table in tables])
     say(tally(reasons.tolist(), "pictures", "used"))
     rows = np.vstack([np.column_stack([table[name] for name in MEASUREMENTS]) for table in tables])
-    ContactClassifier.fit(rows[reasons == ""], np.array(labels)[reasons == ""]).save(output)
+    used = np.array(labels)[reasons == ""]
+    ContactClassifier.fit(rows[reasons == ""], used).save(output)
+    say(f"{output}: trained on {used.sum()} looks into the lens and {(~used).sum()} elsewhere")
 
 
 @commands.command()
@@ -105,7 +111,6 @@ def study(
 
     Example: eyes contact study columbia --features dino.csv -o results
     """
-    from eyes.io.files import replacing
     from eyes.plots.contact import study_figure
     from eyes.webcam.contact import Protocol, Study, read_features, run_study
 
@@ -118,7 +123,7 @@ def study(
             if name in tables or (dataset and name == "geometry"):
                 raise EyesError(f"{path}: another set of features is already named {name}; rename the file")
             tables[name] = table
-    webcam.make_folder(output)
+    make_folder(output)
     names = [field.name for field in fields(Study)] + ["geometry", "duplicates"] * bool(dataset)
     check_outputs([output / "study.png", *(output / f"{name}.csv" for name in names)], features or [], overwrite)
     if dataset:
@@ -139,14 +144,14 @@ def study(
 
 @commands.command()
 def live(
-    camera: webcam.CameraName = "0",
+    camera: options.CameraName = "0",
     classifier: Annotated[Path | None, typer.Option(help="A classifier to start with.")] = None,
     output: Annotated[Path | None, typer.Option("--output", "-o", help="Save the enrolled classifier here.")] = None,
-    size: webcam.Size = "1280x720",
-    rate: webcam.Rate = 30,
-    pace: webcam.Pace = 1.0,
-    demo: webcam.Demo = None,
-    port: webcam.Port = 0,
+    size: options.Size = "1280x720",
+    rate: options.Rate = 30,
+    pace: options.Pace = 1.0,
+    demo: options.Demo = None,
+    port: options.Port = 0,
     face_model: FaceModel = None,
     overwrite: Overwrite = False,
 ) -> None:
@@ -158,10 +163,14 @@ def live(
     from eyes.webcam import WebcamTracker
     from eyes.webcam.contact import ContactClassifier
 
-    check_outputs([output], [demo], overwrite)
-    page = {"classifier": classifier and ContactClassifier.load(classifier), "outputs": Outputs(classifier=output)}
+    check_outputs([output], [demo, Path(camera)], overwrite)
+    page = {
+        "contact": True,
+        "classifier": classifier and ContactClassifier.load(classifier),
+        "outputs": Outputs(classifier=output),
+    }
     with WebcamTracker("geometry", face_model=face_model) as tracker:
-        webcam.serve(tracker, camera, size, rate, demo, face_model, pace=pace, port=port, **page)
+        serve(tracker, camera, size, rate, demo, face_model, pace=pace, port=port, **page)
 
 
 def _measure(inputs: list[Path], face_model: Path | None) -> "Table":
@@ -188,11 +197,5 @@ def _measure_dataset(folder: Path, face_model: Path | None) -> tuple["Table", "T
         say(f"dropped {file}: {why}")
     if not kept:
         raise EyesError(f"{folder}: every image is a copy of another")
-    return measure_images(progress(kept, "Measuring", len(kept)), face_model), duplicates
-
-
-def _report(table: "Table", output: Path | None) -> None:
-    table.write_csv(output) if output else print_table(table)
-    say(tally(table["why"].tolist(), "pictures", "done"))
-    if all(table["why"]):
-        raise typer.Exit(1)
+    table, names = measure_images(progress(kept, "Measuring", len(kept)), face_model), set(map(str, kept))
+    return table.select([name in names for name in table["file"]]), duplicates  # a name labels a TIFF's first page

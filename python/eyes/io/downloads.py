@@ -7,7 +7,7 @@ from pathlib import Path
 
 from eyes.errors import EyesError
 from eyes.extras import needs_extra
-from eyes.io.files import PathLike, make_folder, replacing
+from eyes.io.files import PathLike, as_path, make_folder, replacing
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Download:
         from the cache (`EYES_CACHE`, or the system's usual place), and is downloaded if it is not there yet.
         """
         if path is not None:
-            return self._named_by_user(Path(path).expanduser())
+            return self._named_by_user(as_path(path))
         with needs_extra(self.extra):
             import pooch
 
@@ -34,6 +34,7 @@ class Download:
         if cached.is_file() and self._is_intact(cached):
             return cached
         make_folder(cached.parent, private=False)
+        pooch.get_logger().info("Downloading %s to %s", self.url, cached)
         with replacing(cached) as scratch:
             try:
                 pooch.HTTPDownloader(chunk_size=1 << 16)(self.url, str(scratch), None)

@@ -11,7 +11,7 @@ from eyes.maths.arrays import Floats, Image
 from eyes.sim.geometry import Geometry
 from eyes.sim.options import Options
 
-_SKIN_SIDE, _SKIN_REACH = 768, 48.0  # texels, and millimetres from the eye to an edge
+_SKIN_SIDE, SKIN_REACH = 768, 48.0  # texels, and millimetres from the eye to an edge
 _IRIS_SIDE = 192
 
 Field = NDArray[np.float32]
@@ -27,11 +27,11 @@ def draw_appearance(seed: int, eye: int, geometry: Geometry, options: Options) -
     pupil += options.low_contrast * (iris - 14 - pupil)
     zoom = geometry.pixels_per_mm / 7.5
     appearance = _render.Appearance(
-        _skin(for_skin, geometry.temple, options.speckles),
-        _SKIN_REACH,
-        _iris(for_iris, 1 - 0.85 * options.low_contrast),
+        skin_texture(for_skin, geometry.temple, options.speckles),
+        SKIN_REACH,
+        iris_texture(for_iris, 1 - 0.85 * options.low_contrast),
         _light(for_light, geometry, options),
-        _lashes(for_lashes, geometry, options).tolist(),
+        draw_lashes(for_lashes, geometry, options).tolist(),
         skin_level=skin,
         white_level=skin * shared.uniform(0.92, 1.15),
         iris_level=iris,
@@ -51,9 +51,9 @@ def draw_appearance(seed: int, eye: int, geometry: Geometry, options: Options) -
     return appearance, pupil
 
 
-def _skin(rng: np.random.Generator, temple: int, speckles: float) -> Image:
+def skin_texture(rng: np.random.Generator, temple: int, speckles: float) -> Image:
     """The face's relief as shading, a brow, and mottling down to the pores."""
-    coarse = np.linspace(-_SKIN_REACH, _SKIN_REACH, 96, dtype=np.float32)
+    coarse = np.linspace(-SKIN_REACH, SKIN_REACH, 96, dtype=np.float32)
     x, y = temple * coarse[None, :], coarse[:, None]
 
     def hill(x0: float, y0: float, width: float, height: float) -> Field:
@@ -68,7 +68,7 @@ def _skin(rng: np.random.Generator, temple: int, speckles: float) -> Image:
     texture = _texture(skin)
 
     def texels(points: Floats) -> NDArray[np.int32]:
-        return ((points * (temple, 1) / _SKIN_REACH + 1) * _SKIN_SIDE / 2).astype(np.int32)
+        return ((points * (temple, 1) / SKIN_REACH + 1) * _SKIN_SIDE / 2).astype(np.int32)
 
     along = rng.uniform(-17, 26, 420)
     roots = np.column_stack([along, rng.uniform(19, 23) - 0.009 * (along - 6) ** 2 + rng.normal(0, 1.6, along.size)])
@@ -84,7 +84,7 @@ def _skin(rng: np.random.Generator, temple: int, speckles: float) -> Image:
     return texture
 
 
-def _iris(rng: np.random.Generator, contrast: float) -> Image:
+def iris_texture(rng: np.random.Generator, contrast: float) -> Image:
     """Radial fibres, crypts, a bright collarette and a dark rim."""
     axis = np.linspace(-1, 1, _IRIS_SIDE, dtype=np.float32)
     radius, bearing = cv2.cartToPolar(*np.meshgrid(axis, axis))
@@ -116,7 +116,7 @@ def _light(rng: np.random.Generator, geometry: Geometry, options: Options) -> Fi
     return (falloff * vignette * shadow).astype(np.float32)
 
 
-def _lashes(rng: np.random.Generator, geometry: Geometry, options: Options) -> Floats:
+def draw_lashes(rng: np.random.Generator, geometry: Geometry, options: Options) -> Floats:
     """Rows of (along, length, elevation, curl, splay, thickness). Mascara gathers neighbours into clumps."""
     temple, hang = geometry.temple, options.lashes
 

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,16 +17,16 @@ from eyes.io.table import Table
 from eyes.maths.arrays import Image
 from eyes.sim.face import FacePuppet, HeadPose
 from eyes.webcam import validation
-from eyes.webcam.landmarks import FaceFinder
+from eyes.webcam.following import FaceReader
 
 _REACTION = 0.2  # seconds from a dot's jump to the eyes'
 
 
 def puppet_from(photo: PathLike, face_model: PathLike | None = None, **options: Any) -> FacePuppet:
     image = read_image(photo)
-    with FaceFinder(face_model) as finder:
-        if not (face := finder.find(image)):
-            raise EyesError(f"{photo}: no face; it should be frontal, and fill a good part of the photo")
+    with FaceReader(face_model) as faces:
+        if isinstance(face := faces.read(image), str):
+            raise EyesError(f"{photo}: {face}; it takes one frontal face that fills a good part of the photo")
     return FacePuppet(image, face, **options)
 
 
@@ -48,7 +48,7 @@ def perform(puppet: FacePuppet, targets: Table, rate: float = 30.0, sway: float 
         yield t, puppet.render((targets["x"][row], targets["y"][row]), HeadPose.swaying(t, amount))
 
 
-def write_video(path: Path, frames: Iterator[tuple[float, Image]], rate: float, size: tuple[int, int]) -> None:
+def write_video(path: Path, frames: Iterable[tuple[float, Image]], rate: float, size: tuple[int, int]) -> None:
     """Motion JPEG, as webcams deliver it."""
     with replacing(path) as scratch:
         video = cv2.VideoWriter(opencv_path(scratch), cv2.CAP_OPENCV_MJPEG, cv2.VideoWriter.fourcc(*"MJPG"), rate, size)

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from eyes import _render
 from eyes.maths.arrays import Floats, Image
-from eyes.sim.appearance import _SKIN_REACH, _iris, _lashes, _skin
+from eyes.sim.appearance import SKIN_REACH, draw_lashes, iris_texture, skin_texture
 from eyes.sim.geometry import Geometry
 from eyes.sim.options import Options
 
@@ -91,11 +91,11 @@ class MirrorEye:
         scale, camera = self._focal / 300, self._camera(np.array([0, 0, 300.0]))[0]
         geometry = Geometry(self._anatomy, camera, self._focal, scale, 0, (0, self.size[0]), (0, 0), 0, 0, self._temple)
         self._appearance = _render.Appearance(
-            _skin(self._rng, self._temple, 0),
-            _SKIN_REACH,
-            _iris(self._rng, 1),
+            skin_texture(self._rng, self._temple, 0),
+            SKIN_REACH,
+            iris_texture(self._rng, 1),
             np.ones(self.size[::-1], np.float32),
-            _lashes(self._rng, geometry, Options()).tolist(),
+            draw_lashes(self._rng, geometry, Options()).tolist(),
             skin_level=person.uniform(70, 160),
             white_level=person.uniform(150, 185),
             iris_level=person.uniform(18, 75),  # dark brown to blue

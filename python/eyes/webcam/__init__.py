@@ -8,8 +8,9 @@ from eyes.webcam.iris import Iris, find_iris
 from eyes.webcam.landmarks import Face, FaceFinder
 from eyes.webcam.loopback import Lag, estimate_lag, flip_schedule
 from eyes.webcam.measurements import MEASUREMENTS, measure
-from eyes.webcam.recording import Recording, read_targets, track_recording
+from eyes.webcam.recording import Recording, track_recording
 from eyes.webcam.reflection import NoReflection, Reflection, find_reflection
+from eyes.webcam.targets import read_targets
 from eyes.webcam.tracker import ScreenGaze, WebcamTracker
 from eyes.webcam.validation import CALIBRATION_DOTS, VALIDATION_DOTS, Validation
 

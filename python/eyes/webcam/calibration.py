@@ -9,14 +9,16 @@ import cmath
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Self
+from functools import partial
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eyes.errors import EyesError
 from eyes.io.files import PathLike
-from eyes.io.json_files import loading, write_json
+from eyes.io.json_files import loading, number, numbers, write_json
 from eyes.maths.arrays import Floats
 from eyes.maths.ridge import Ridge, fit_ridge
 from eyes.webcam.features import Sample, feature_kind
@@ -44,13 +46,28 @@ class Look:
     features: Floats
     head: Floats
     weight: float
+    source: str = ""  # see `Sample`
 
     @classmethod
     def of(cls, kind: str, target: ArrayLike, samples: Sequence[Sample]) -> Self:
         weights = np.array([sample.weight for sample in samples]) + 1e-7
         features = np.average([sample.features for sample in samples], axis=0, weights=weights)
         head = np.average([sample.head for sample in samples], axis=0, weights=weights)
-        return cls(kind, np.array(target, float), features, head, float(weights.mean()))
+        return cls(kind, np.array(target, float), features, head, float(weights.mean()), samples[-1].source)
+
+    @classmethod
+    def from_stored(cls, stored: Any) -> Self:
+        target, features, head = (
+            numbers(stored["target"], 2),
+            numbers(stored["features"], -1),
+            numbers(stored["head"], 6),
+        )
+        weight = number(stored["weight"])
+        if stored["kind"] not in ("dot", "head", "click"):
+            raise ValueError("a look's kind must be dot, head or click")
+        if not (weight > 0 and features.size and np.all((target >= 0) & (target <= 1)) and abs(head[5]) < 20):
+            raise ValueError("a look's numbers are out of range")
+        return cls(stored["kind"], target, features, head, weight, str(stored.get("source", ""))[:100])
 
 
 class ScreenCalibration:
@@ -69,10 +86,16 @@ class ScreenCalibration:
             raise EyesError(f"{len(self.looks)} looks are more than the limit of {MAX_LOOKS}")
         dots = [look for look in self.looks if look.kind == "dot"]
         targets = np.unique([dot.target for dot in dots], axis=0)
-        if len(targets) < MIN_DOTS or np.linalg.eigvalsh(np.cov(targets.T))[0] < 0.05**2:
-            raise EyesError(
-                f"a calibration takes {MIN_DOTS} or more dots spread over the screen; it has {len(targets)}"
-            )
+        if len(targets) < MIN_DOTS:
+            raise EyesError(f"a calibration takes {MIN_DOTS} or more dots in different places; it has {len(targets)}")
+        if np.linalg.eigvalsh(np.cov(targets.T))[0] < 0.05**2:
+            raise EyesError("the dots lie on a line or close together; spread them over the screen")
+        self.source, *others = sorted({dot.source for dot in dots})
+        if others:
+            raise EyesError(f"some dots are from {self.source} and some from {others[0]}")
+        # An unmirrored camera sees the irises go left for a dot on the right, and the screen's turn reversed.
+        mirrored = np.cov([(dot.target[0], dot.features[0]) for dot in dots], rowvar=False)[0, 1] > 0
+        self._roll = math.radians(1 if mirrored else -1) if self._kind.rolls else 0.0  # on the screen, for a degree
         self._rest = np.mean([dot.head for dot in dots], axis=0)
         self._penalty = 3.0 if len(targets) <= 9 else 1.0
         if not self._kind.published_fit:
@@ -117,9 +140,14 @@ class ScreenCalibration:
             raise EyesError(f"the calibration is for {self.looks[0].features.size} features, not {features.size}")
         return self._moved(self._map.predict(self._row(features, head, self._shift)) + 0.5, head - self._rest)
 
+    def mismatch(self, source: str) -> str | None:
+        """Why the calibration is not for a sample of that source, if it is not."""
+        known = source and self.source
+        return f"the calibration is for {self.source}, not {source}" if known and source != self.source else None
+
     def novelty(self, head: Floats) -> float:
         """How far the head is from any place it has been taught in; 1 is about 4 degrees, or 8% of its distance."""
-        return math.sqrt((np.square(self._heads - head) @ _HEAD_STEP**-2).min())
+        return min(map(partial(math.dist, (head / _HEAD_STEP).tolist()), self._heads))
 
     def share_of_diagonal(self, offsets: ArrayLike) -> Floats:
         return np.linalg.norm(np.multiply(offsets, self.screen), axis=-1) / math.hypot(*self.screen)
@@ -137,16 +165,13 @@ class ScreenCalibration:
     @classmethod
     def load(cls, path: PathLike) -> Self:
         with loading(path, "webcam calibration", VERSION, _LARGEST_FILE) as content:
-            looks = []
-            for look in content["looks"]:
-                target, features, head = (np.asarray_chkfinite(look[k], float) for k in ("target", "features", "head"))
-                if not 0 < look["weight"] < 1e6:
-                    raise ValueError("a look's weight is out of range")
-                looks.append(Look(look["kind"], target.reshape(2), features.ravel(), head.reshape(6), look["weight"]))
-            return cls(content["features"], content["screen"], looks, content["lag"])
+            looks = [Look.from_stored(look) for look in content["looks"]]
+            if len({look.features.size for look in looks}) > 1:
+                raise ValueError("its looks differ in their number of features")
+            return cls(content["features"], content["screen"], looks, number(content["lag"]))
 
     def _fit(self) -> None:
-        self._heads = np.array([look.head for look in self.looks])
+        self._heads = [tuple((look.head / _HEAD_STEP).tolist()) for look in self.looks]
         clicks = np.array([look.kind == "click" for look in self.looks])
         fits = []
         for penalty in _SHIFT_PENALTIES[: None if clicks.sum() > 1 else 1]:
@@ -170,8 +195,8 @@ class ScreenCalibration:
     def _moved(self, point: Floats, change: Floats) -> Floats:
         """Where the same eye angles point after the head has rolled and moved back by `change`."""
         (x, y), (pivot_x, pivot_y), (width, height) = point.tolist(), self._kind.pivot, self.screen
-        roll = -math.radians(change[2]) if self._kind.rolls else 0.0  # the camera sees the screen's turn mirrored
-        arm = complex((x - pivot_x) * width, (y - pivot_y) * height) * cmath.exp(complex(change[5], roll))
+        turn = cmath.exp(complex(change.item(5), self._roll * change.item(2)))
+        arm = complex((x - pivot_x) * width, (y - pivot_y) * height) * turn
         return np.array([pivot_x + arm.real / width, pivot_y + arm.imag / height])
 
     def _dot_misses(self) -> Floats:
@@ -180,8 +205,8 @@ class ScreenCalibration:
 
 def checked_screen(screen: Sequence[float]) -> tuple[float, float]:
     try:
-        width, height = map(float, screen)
-    except (TypeError, ValueError):
+        width, height = map(float, () if isinstance(screen, str) else screen)
+    except (TypeError, ValueError, OverflowError):
         width = height = math.nan
     if not (1 <= width <= 100_000 and 1 <= height <= 100_000):
         raise EyesError(f"the screen must be a width and a height in pixels, not {screen!r:.60}")
@@ -189,6 +214,6 @@ def checked_screen(screen: Sequence[float]) -> tuple[float, float]:
 
 
 def checked_lag(lag: float) -> float:
-    if not 0 <= lag <= 1:
-        raise EyesError(f"the lag must be from 0 to 1 second, not {lag}")
+    if not (isinstance(lag, Real) and 0 <= lag <= 1):
+        raise EyesError(f"the lag must be from 0 to 1 second, not {lag!r:.40}")
     return float(lag)

@@ -1,5 +1,8 @@
 """The strip across both eyes, and saccade.js's embedding of it."""
 
+import hashlib
+import os
+
 import cv2
 import numpy as np
 
@@ -45,14 +48,16 @@ class Embedder:
     """Runs an ONNX model from `eye_image` [1, 36, 144, 1] to `embedding` [1, N] and, optionally, `cal_weight`."""
 
     def __init__(self, model: PathLike | None = None) -> None:
+        # Its builds report to Microsoft, and keep an identifier in the user's cache, unless told before they load.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         with needs_extra("webcam"):
             import onnxruntime
 
+        onnxruntime.disable_telemetry_events()  # in case the caller had loaded it already
         try:
             path = EMBEDDING_MODEL.fetch(model)
         except EyesError as error:
-            raise EyesError(f"{error}. The geometry features need no such model") from error
-        onnxruntime.disable_telemetry_events()
+            raise EyesError(f"{error}. The geometry features (--features geometry) need no such model") from error
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # more would spin between frames
         options.log_severity_level = 4
@@ -61,10 +66,13 @@ class Embedder:
             weighted = any(output.name == "cal_weight" for output in self._session.get_outputs())
             self._outputs = ["embedding", "cal_weight"] if weighted else ["embedding"]
             self.embed(np.zeros(STRIP_SIZE[::-1], np.uint8))
+            with path.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
         except Exception as error:  # onnxruntime's errors share no narrower base
             raise EyesError(
                 f"{path}: not an ONNX model from eye_image [1, 36, 144, 1] to embedding ({str(error)[:200]})"
             ) from error
+        self.name = "the published model" if digest in EMBEDDING_MODEL.sha256 else f"model {digest[:8]}"
 
     def embed(self, strip: Image) -> tuple[Floats, float]:
         """The embedding, and the model's weight for this frame (1 if it gives none)."""

@@ -1,6 +1,8 @@
 """From a frame to the numbers that the calibration maps onto the screen."""
 
 from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,9 +12,10 @@ from eyes.errors import EyesError
 from eyes.io.files import PathLike
 from eyes.maths.arrays import Floats, Image
 from eyes.webcam.embedding import Embedder, eye_strip
+from eyes.webcam.following import FaceReader
 from eyes.webcam.iris import dark_centre
-from eyes.webcam.landmarks import Face, FaceFinder, as_bgr
-from eyes.webcam.measurements import head_state, measure_eyes, why_unreadable
+from eyes.webcam.landmarks import Face, as_bgr
+from eyes.webcam.measurements import aperture, head_state, iris_offsets
 from eyes.webcam.reflection import NoReflection, find_reflection
 
 
@@ -33,7 +36,7 @@ KINDS = {
 }
 
 # Turning the head swings an eye's corners past a steady iris, across and down. A head movement teaches a person's own.
-_EYE_WIDTHS_PER_DEGREE = np.array([0.0047, 0.002])
+_EYE_WIDTHS_PER_DEGREE = (0.0047, 0.002)
 
 
 class Sample(NamedTuple):
@@ -43,6 +46,7 @@ class Sample(NamedTuple):
     features: Floats
     head: Floats  # see `head_state`
     weight: float = 1.0
+    source: str = ""  # the frames' shape and the model, if known; features of two sources cannot be compared
 
 
 def feature_kind(name: str) -> FeatureKind:
@@ -52,7 +56,7 @@ def feature_kind(name: str) -> FeatureKind:
 
 
 class FeatureReader:
-    """Reads a video's frames in order. `face` is the last frame's."""
+    """Reads a video's frames in order."""
 
     def __init__(
         self,
@@ -63,44 +67,51 @@ class FeatureReader:
     ) -> None:
         feature_kind(features)
         self.features = features
-        self.face: Face | None = None
         self._embedder = Embedder(embedding_model) if features == "embedding" else None
-        self._finder = FaceFinder(face_model, video=True)
+        self.faces = FaceReader(face_model, video=True)
 
     def read(self, t: float, frame: ArrayLike) -> Sample | str:
         """The frame's sample, or why there is none."""
         image = as_bgr(frame)
-        self.face = self._finder.find(image, t)
-        return self.describe(t, image, self.face) if self.face else "no face"
+        face = self.faces.read(image, t)
+        return face if isinstance(face, str) else self.describe(t, image, face)
 
     def describe(self, t: float, image: Image, face: Face) -> Sample | str:
-        """The same, once the face is found."""
-        eyes = measure_eyes(face)
-        if reason := why_unreadable(face, eyes):
-            return reason
-        head = head_state(face)
+        """The same, once a face with open eyes is found."""
+        head, source = head_state(face), _frame_shape(*face.size)
         if self._embedder:
             if (strip := eye_strip(image, face)) is None:
                 return "an eye is outside the picture"
             embedding, weight = self._embedder.embed(strip)
-            return Sample(t, embedding, head, weight) if np.isfinite(embedding.sum() + weight) else "no embedding"
+            if not (np.isfinite(embedding).all() and 0 <= weight <= 1e3):
+                return "no embedding"
+            return Sample(t, embedding, head, weight, f"{source} and {self._embedder.name}")
         if self.features == "geometry":
             # The landmarks follow the iris only in part, above all up and down; the pixels add the rest.
-            dark = measure_eyes(face, [complex(*dark_centre(image, face.iris(eye))) + 0.5 + 0.5j for eye in (0, 1)])
-            offsets = np.concatenate([eyes, dark])[:, :2] + _EYE_WIDTHS_PER_DEGREE * head[:2]
-            return Sample(t, np.concatenate([offsets.ravel(), eyes[:, 2]]), head)
+            dark = [complex(*dark_centre(image, face.iris(eye))) + 0.5 + 0.5j for eye in (0, 1)]
+            across, down = head.item(0) * _EYE_WIDTHS_PER_DEGREE[0], head.item(1) * _EYE_WIDTHS_PER_DEGREE[1]
+            offsets = iris_offsets(face) + iris_offsets(face, dark)
+            values = [value for offset in offsets for value in (offset.real + across, offset.imag + down)]
+            return Sample(t, np.array([*values, aperture(face, 0), aperture(face, 1)]), head, 1.0, source)
         mirrored: list[float] = []
         for eye in (0, 1):
             if isinstance(found := find_reflection(image, face.iris(eye)), NoReflection):
                 return found.reason
             mirrored += found.offset
-        return Sample(t, np.array(mirrored), head)
+        return Sample(t, np.array(mirrored), head, 1.0, source)
 
     def close(self) -> None:
-        self._finder.close()
+        self.faces.close()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@lru_cache
+def _frame_shape(width: int, height: int) -> str:
+    """Such as "16:9 frames". A camera's other sizes of one shape see the same; another shape is a crop."""
+    long, short = Fraction(max(width, height), min(width, height)).limit_denominator(9).as_integer_ratio()
+    return f"{long}:{short} frames" if width >= height else f"{short}:{long} frames"

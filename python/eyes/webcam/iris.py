@@ -65,7 +65,7 @@ def dark_centre(bgr: Image, near: Circle) -> tuple[float, float]:
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     patch = cv2.warpAffine(bgr, to_picture, (len(_PATCH),) * 2, None, flags, cv2.BORDER_REPLICATE)
     grey = cv2.morphologyEx(cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY), cv2.MORPH_OPEN, _GLINT).ravel().astype("f4")
-    total, across, down = (_MOMENTS @ np.maximum(_MOMENTS[0] @ grey / _WINDOW_AREA - grey, 0)).tolist()
+    total, across, down = _MOMENTS.dot(np.maximum(_MOMENTS[0].dot(grey) / _WINDOW_AREA - grey, 0)).tolist()
     return x + radius * across / (total + 1e-3), y + radius * down / (total + 1e-3)
 
 

@@ -18,6 +18,7 @@ from eyes.errors import EyesError
 from eyes.extras import needs_extra
 from eyes.io.downloads import Download
 from eyes.io.files import PathLike
+from eyes.io.grey import check_size
 from eyes.maths.arrays import Floats, Image
 
 FACE_MODEL = Download(
@@ -49,6 +50,14 @@ class Face:
         u, _, vt = np.linalg.svd(self.pose[:3, :3] / np.linalg.norm(self.pose[:3, :3], axis=0))
         return u @ vt
 
+    @property
+    def distance(self) -> float:
+        """Centimetres in front of the camera, for the lens that MediaPipe assumes."""
+        return -self.pose.item(2, 3)
+
+    def separation(self, other: "Face") -> float:
+        return math.dist(self.pose[:3, 3], other.pose[:3, 3])
+
     def spot(self, index: int) -> complex:
         """One of `points`, as x + iy."""
         return complex(self.landmarks.item(index, 0) * self.size[0], self.landmarks.item(index, 1) * self.size[1])
@@ -60,7 +69,7 @@ class Face:
 
 
 class FaceFinder:
-    """Finds the one face in each picture. Close it, or use it in a `with` block; it serves one thread at a time.
+    """Finds the faces in each picture. Close it, or use it in a `with` block; it serves one thread at a time.
 
     `model` is MediaPipe's face_landmarker.task, which is downloaded once if not given. With `video`, each search starts
     from the last face, which is steadier; without, pictures are independent.
@@ -75,12 +84,13 @@ class FaceFinder:
         options = vision.FaceLandmarkerOptions(
             BaseOptions(model_asset_path=str(path)),
             running_mode=vision.RunningMode.VIDEO if video else vision.RunningMode.IMAGE,
-            # Asked for one face, MediaPipe smooths its landmarks, which then trail behind the pixels of a moving head.
-            num_faces=2 if video else 1,
+            # Asked for one face, MediaPipe takes any, and smooths a video's landmarks, which then trail the pixels.
+            num_faces=2,
             output_facial_transformation_matrixes=True,
         )
         self._wrap = lambda rgb: mediapipe.Image(mediapipe.ImageFormat.SRGB, rgb)
-        self._video, self._last_t, self._milliseconds = video, math.nan, 0
+        self.clock = 0.0  # seconds of video, which advance even where the frames' times do not
+        self._video, self._last_t = video, math.nan
         self._rgb: Any = None  # reused, which spares the page faults of a new picture
         with _without_native_stderr():
             try:
@@ -91,24 +101,27 @@ class FaceFinder:
             self.find(np.zeros((8, 8), np.uint8))  # the graph starts, and logs, on its first picture
 
     def find(self, image: ArrayLike, t: float = math.nan) -> Face | None:
-        """The face in a grey or BGR picture, taken at `t` seconds if it is part of a video."""
+        """The nearest face in a grey or BGR picture, taken at `t` seconds if it is part of a video."""
+        return next(iter(self.find_all(image, t)), None)
+
+    def find_all(self, image: ArrayLike, t: float = math.nan) -> list[Face]:
+        """Up to two faces, the nearer first."""
         if not self._close.alive:
             raise EyesError("this face finder is closed")
         rgb = self._rgb = cv2.cvtColor(as_bgr(image), cv2.COLOR_BGR2RGB, self._rgb)
         if self._video:
-            step, self._last_t = (t - self._last_t) * 1000, t
-            self._milliseconds += round(step) if 1 <= step < 1e6 else 33  # MediaPipe's clock must advance
-            found = self._landmarker.detect_for_video(self._wrap(rgb), self._milliseconds)
+            step, self._last_t = t - self._last_t, t
+            self.clock += step if 0.002 <= step < 1000 else 1 / 30
+            found = self._landmarker.detect_for_video(self._wrap(rgb), round(1000 * self.clock))
         else:
             found = self._landmarker.detect(self._wrap(rgb))
-        if not found.facial_transformation_matrixes:
-            return None
-        nearest = int(np.argmax([pose[2, 3] for pose in found.facial_transformation_matrixes]))
-        points, pose = found.face_landmarks[nearest], found.facial_transformation_matrixes[nearest]
-        landmarks = (
-            np.fromiter([p.x for p in points] + [p.y for p in points] + [p.z for p in points], float).reshape(3, -1).T
-        )
-        return Face(landmarks, np.array(pose, float), (rgb.shape[1], rgb.shape[0]))
+        faces, size = [], (rgb.shape[1], rgb.shape[0])
+        for points, pose in zip(found.face_landmarks, found.facial_transformation_matrixes, strict=False):
+            values: list[float] = []
+            for point in points:
+                values += point.x, point.y, point.z
+            faces.append(Face(np.fromiter(values, float, len(values)).reshape(-1, 3), pose.astype(float), size))
+        return sorted(faces, key=lambda face: face.distance)
 
     def close(self) -> None:
         self._close()
@@ -126,6 +139,7 @@ def as_bgr(image: ArrayLike) -> Image:
     channels = array.shape[2] if array.ndim == 3 else 1
     if array.ndim not in (2, 3) or channels not in (1, 3, 4) or not array.size or array.dtype not in ("u1", "u2"):
         raise EyesError(f"a picture must be [H, W] or [H, W, 3] of uint8, not {list(array.shape)} of {array.dtype}")
+    check_size(array.shape[1], array.shape[0], "the picture")
     if array.dtype == np.uint16:
         array = (array >> 8).astype(np.uint8)
     return np.asarray(cv2.cvtColor(array, cv2.COLOR_GRAY2BGR)) if channels == 1 else array[..., :3]

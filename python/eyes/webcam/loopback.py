@@ -34,6 +34,8 @@ def flip_schedule(seconds: float = 15.0, seed: int | None = None) -> tuple[Float
 
     A fixed rate would always meet the same phase of the camera's clock, and bias the estimate.
     """
+    if not 0 < seconds <= MAX_FLIPS / 2:
+        raise EyesError(f"the flips can last from 0 to {MAX_FLIPS // 2} seconds, not {seconds}")
     holds = np.random.default_rng(seed).uniform(0.5, 1.0, math.ceil(2 * seconds))
     times = np.concatenate([[0.0], np.cumsum(holds)])
     times = times[times <= max(seconds - 0.5, 0)]

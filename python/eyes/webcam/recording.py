@@ -1,24 +1,25 @@
 """Gaze from a recorded video and a table of what the screen showed."""
 
-from collections.abc import Iterable
+import math
+import re
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from eyes.errors import EyesError
-from eyes.io.files import PathLike
-from eyes.io.read_table import read_table
 from eyes.io.table import Table
+from eyes.webcam.calibration import MAX_LOOKS
 from eyes.webcam.features import Sample
 from eyes.webcam.tracker import ScreenGaze, WebcamTracker
-from eyes.webcam.validation import SETTLE, Validation
+from eyes.webcam.validation import SETTLE, Validation, score
 
-PHASES = ("calibration", "head", "click", "validation")
-MAX_TARGETS = 10_000
-_ALIASES = {"t0": "start", "onset": "start", "t1": "end", "stop": "end", "target_x": "x", "target_y": "y"}
-_ALIASES |= {"start_time": "start", "end_time": "end", "start_s": "start", "end_s": "end", "kind": "phase"}
+GAZE_COLUMNS = (*ScreenGaze._fields, "why")
+
+_Samples = Iterator[tuple[float, Sample | str]]
 
 
 @dataclass(frozen=True)
@@ -28,36 +29,13 @@ class Recording:
     refused: list[str]  # the targets that did not count, and why
 
 
-def read_targets(path: PathLike, screen: tuple[float, float] | None = None) -> Table:
-    """Columns `start` and `end` in seconds of the video, `x`, `y` and `phase`; optionally `digit` and `typed`.
-
-    Places are fractions of the screen, or pixels of `screen` if any is above 1. They come back as fractions.
-    """
-    optional = ["phase", "digit", "typed"]
-    table = read_table(
-        path, ["start", "end", "x", "y", "digit"], ["phase", "typed"], optional=optional, aliases=_ALIASES
-    )
-
-    def refuse(rows: Any, cause: str) -> None:
-        if np.any(rows):
-            raise EyesError(f"{path}, target {np.argmax(rows) + 1}: {cause}")
-
-    refuse(np.arange(table.row_count) >= MAX_TARGETS, f"the limit is {MAX_TARGETS} targets")
-    for name in ("start", "end", "x", "y"):
-        refuse(~np.isfinite(table[name]), f"{name} is missing")
-    refuse(table["end"] < table["start"], "it ends before it starts")
-    if ("digit" in table) != ("typed" in table):
-        raise EyesError(f"{path}: the columns digit and typed go together")
-    places = np.column_stack([table["x"], table["y"]])
-    if places.max() > 1:
-        refuse((places > 1).any(axis=1) & (screen is None), "it is in pixels, so give the screen's size (--screen)")
-        refuse(places.max() < 2 and (places > 1).any(axis=1), "it is off the screen, which runs from 0 to 1")
-        places /= screen
-    refuse(((places < 0) | (places > 1)).any(axis=1), "it is off the screen; (0, 0) is the top left")
-    words = [word.lower().strip(" .") for word in table.get("phase", np.full(len(places), PHASES[0]))]
-    phases = np.array([next((p for p in PHASES if p[:3] == word[:3]), "") for word in words])
-    refuse(phases == "", f"its phase must be one of {', '.join(PHASES)}")
-    return Table(table | {"x": places[:, 0], "y": places[:, 1], "phase": phases})
+class _Target(NamedTuple):
+    t0: float  # once the eyes have settled
+    t1: float
+    x: float
+    y: float
+    phase: str
+    number: int
 
 
 def track_recording(
@@ -68,66 +46,95 @@ def track_recording(
 ) -> Recording:
     """Calibrates `tracker` on the targets from `read_targets`, if any are for that, and gives every frame's gaze.
 
-    A dot's first `settle` seconds are left out. Clicks, at their `start`, teach from then on.
+    A dot's first `settle` seconds are left out. Clicks, at their `start`, teach from then on. Validation scores the
+    gaze as it was given, so a later click cannot flatter it.
     """
-    rows = [] if targets is None else [dict(zip(targets, row, strict=True)) for row in targets.rows()]
-    calibrating = any(row["phase"] == "calibration" for row in rows)
-    if not (calibrating or tracker.calibration):
-        raise EyesError("gaze takes a saved calibration, or targets whose phase is calibration")
+    looks, refused = _usable(Table() if targets is None else targets, settle)
+    lessons = [look for look in looks if look.phase in ("calibration", "head")]
+    samples = _samples(tracker, frames)
+    if targets is not None and "calibration" in targets["phase"]:
+        samples = chain(_calibrate(tracker, samples, lessons, refused), samples)
+    elif not tracker.calibration:
+        raise EyesError("gaze takes a saved calibration (--calibration), or targets whose phase is calibration")
+    else:
+        refused += [f"target {look.number}: a head movement counts only in a new calibration" for look in lessons]
+    calibration = tracker.checked_calibration()
+
+    clicks = sorted((look for look in looks if look.phase == "click"), reverse=True)
+    times, rows = [], []
+    for t, sample in samples:
+        times.append(t - tracker.lag)
+        while clicks and clicks[-1].t0 < times[-1]:
+            click = clicks.pop()
+            if (taught := tracker.click(click.t0, click.x, click.y)).startswith("nothing:"):
+                refused.append(f"target {click.number}: the click taught {taught}")
+        rows.append(gaze_row(times[-1], tracker.feed_sample(t, sample), tracker.why))
+    gaze = Table(zip(GAZE_COLUMNS, map(np.array, zip(*rows, strict=True)), strict=True))
+
+    if not (dots := [look for look in looks if look.phase == "validation"]):
+        return Recording(gaze, None, refused)
+    seen = gaze["why"] == ""
+    when, places = np.array(times)[seen], np.column_stack([gaze["x"], gaze["y"]])[seen]
+    gazes = [places[when.searchsorted(dot.t0) : when.searchsorted(dot.t1, "right")] for dot in dots]
+    return Recording(gaze, score(calibration, math.hypot(*tracker.screen), [dot[2:4] for dot in dots], gazes), refused)
+
+
+def gaze_row(t: float, gaze: ScreenGaze | None, why: str | None) -> tuple[Any, ...]:
+    """The values of `GAZE_COLUMNS`."""
+    return *(gaze or (t, math.nan, math.nan, False)), why or ""
+
+
+def _usable(targets: Table, settle: float) -> tuple[list[_Target], list[str]]:
+    """The targets that were looked at, and why the others do not count."""
     if not settle >= 0:
         raise EyesError(f"the settling time must be 0 or more seconds, not {settle}")
+    if np.count_nonzero(targets.get("phase") == "calibration") > MAX_LOOKS:
+        raise EyesError(f"a calibration takes at most {MAX_LOOKS} dots")
     looks, refused = [], []
-    for number, row in enumerate(rows, 1):
-        if row["phase"] != "click" and row["end"] <= row["start"] + settle:
-            raise EyesError(
-                f"target {number} is over within the settling time of {settle:g} s; shorten that (--settle)"
-            )
-        if (
-            np.isfinite(row.get("digit", np.nan))
-            and row["typed"].replace(",", ".").partition(".")[0] != f"{row['digit']:g}"
-        ):
+    for number, values in enumerate(targets.rows(), 1):
+        row = dict(zip(targets, values, strict=True))
+        t0 = row["start"] + (settle if row["phase"] != "click" else 0)
+        if row["phase"] != "click" and row["end"] <= t0:
+            raise EyesError(f"target {number} ends within the settling time of {settle:g} s; shorten that (--settle)")
+        digit = row.get("digit", math.nan)
+        if math.isfinite(digit) and re.sub(r"[.,]0*$", "", str(row["typed"])) != f"{digit:g}":
             refused.append(f"target {number}: its digit was not typed back")
         else:
-            looks.append(row | {"number": number})
-    samples = [(t, tracker.reader.read(t, frame)) for t, frame in frames]
-    if not samples or not np.isfinite(samples[0][0]):
-        raise EyesError("the frames have no times; give their rate (--rate)")
-    tracker.remember(samples)
-    if calibrating:
-        _calibrate(tracker, looks, settle, refused)
-    return Recording(*_replay(tracker, samples, looks, settle), refused)
+            looks.append(_Target(t0, row["end"], row["x"], row["y"], row["phase"], number))
+    return looks, refused
 
 
-def gaze_row(t: float, gaze: ScreenGaze | None, why: str | None) -> dict[str, Any]:
-    return (gaze or ScreenGaze(t, np.nan, np.nan, False))._asdict() | {"why": why or ""}
+def _samples(tracker: WebcamTracker, frames: Iterable[tuple[float, ArrayLike]]) -> _Samples:
+    last = -math.inf
+    for t, frame in frames:
+        if not math.isfinite(t):
+            raise EyesError("the frames have no times; give their rate (--rate)")
+        if t < last:
+            raise EyesError(f"the frames' times go back, from {last:g} to {t:g} s")
+        yield (last := t), tracker.reader.read(t, frame)
+    if last == -math.inf:
+        raise EyesError("there are no frames")
 
 
-def _calibrate(tracker: WebcamTracker, looks: list[dict[str, Any]], settle: float, refused: list[str]) -> None:
+def _calibrate(tracker: WebcamTracker, samples: _Samples, lessons: list[_Target], refused: list[str]) -> _Samples:
+    """Reads no further than the last lesson, so that a long video fails early and is never held whole. Gives those."""
+    read, end = [], max((lesson.t1 for lesson in lessons), default=-math.inf) + tracker.lag
+    for t, sample in samples:
+        read.append((t, sample))
+        if t > end:
+            break
+    tracker.remember(read)
     tracker.start_calibration()
-    adders = {"calibration": tracker.add_dot, "head": tracker.add_head_movement}
-    for look in looks:
+    dots = []
+    for lesson in lessons:
         try:
-            if add := adders.get(look["phase"]):
-                add(look["start"] + settle, look["end"], look["x"], look["y"])
+            (tracker.add_head_movement if lesson.phase == "head" else tracker.add_dot)(*lesson[:4])
+            dots += [lesson] * (lesson.phase == "calibration")
         except EyesError as error:
-            refused.append(f"target {look['number']}: {error}")
+            refused.append(f"target {lesson.number}: {error}")
     try:
-        tracker.fit_calibration()
+        fitted = set(map(tuple, tracker.fit_calibration().targets.tolist()))
     except EyesError as error:
         raise EyesError(f"{error}; {len(refused)} did not count, such as {refused[0]}" if refused else error) from None
-
-
-def _replay(
-    tracker: WebcamTracker, samples: list[tuple[float, Sample | str]], looks: list[dict[str, Any]], settle: float
-) -> tuple[Table, Validation | None]:
-    """Each validation dot is scored on the calibration as it then stood, so a later click cannot flatter it."""
-    clicks = sorted(((k["start"], k["x"], k["y"]) for k in looks if k["phase"] == "click"), reverse=True)
-    dots = [(k["start"] + settle, k["end"], k["x"], k["y"]) for k in looks if k["phase"] == "validation"]
-    taught, rows = [(-np.inf, tracker.calibration)], []
-    for t, sample in samples:
-        while clicks and clicks[-1][0] < t - tracker.lag:
-            tracker.click(*(click := clicks.pop()))
-            taught.append((click[0], tracker.calibration))
-        rows.append(gaze_row(t - tracker.lag, tracker.gaze_after(sample), tracker.why))
-    then = [next(fit for since, fit in reversed(taught) if since < dot[0]) for dot in dots]
-    return Table.from_rows(rows), tracker.validate(dots, then) if dots else None
+    refused += [f"target {dot.number}: the eyes were elsewhere" for dot in dots if (dot.x, dot.y) not in fitted]
+    return iter(read)

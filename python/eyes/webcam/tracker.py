@@ -25,6 +25,7 @@ _LONGEST_GAP = 0.5  # seconds; frames further apart are not averaged
 _CLICK_SPAN = 0.3  # seconds before a click in which the eyes rest on its place
 _HEAD_PART = 0.2  # seconds of a head movement that make one look
 _STRAY_CLICK = 0.25  # of the diagonal
+_SAME_SHAPE = 0.05  # by how much two screens' proportions may differ
 _HEAD_MOVED, _HEAD_LOST = 1.5, 8.0  # of `ScreenCalibration.novelty`
 
 
@@ -88,14 +89,16 @@ class WebcamTracker:
         return self._reader
 
     def feed(self, t: float, frame: ArrayLike) -> ScreenGaze | None:
-        """The gaze after an unmirrored BGR frame captured at `t`, or None with the reason in `why`."""
+        """The gaze after a BGR frame captured at `t`, or None with the reason in `why`."""
         _check_numbers(t=t)
         return self.feed_sample(t, self.reader.read(t, frame))
 
     def feed_sample(self, t: float, sample: Sample | str) -> ScreenGaze | None:
         """The same for what a `FeatureReader` made of the frame."""
         self.remember([(t, sample)])
-        return self.gaze_after(sample)
+        result = self._gaze(self._recent, sample)
+        self.why = result if isinstance(result, str) else None
+        return None if isinstance(result, str) else result
 
     def remember(self, samples: Sequence[tuple[float, Sample | str]]) -> None:
         """Keeps (t, sample) pairs for dots and clicks to refer to: all of these, and minutes of earlier ones."""
@@ -104,12 +107,6 @@ class WebcamTracker:
         if samples and self._history and samples[0][0] < self._history[-1][0]:
             self._history.clear()  # time went back, so this is another recording
         self._history += samples
-
-    def gaze_after(self, sample: Sample | str) -> ScreenGaze | None:
-        """The gaze once the sample has joined the average."""
-        result = self._gaze(self._recent, sample, self.calibration)
-        self.why = result if isinstance(result, str) else None
-        return None if isinstance(result, str) else result
 
     def start_calibration(self) -> None:
         """Forgets the dots so far. The old calibration serves until a new one is fitted."""
@@ -131,12 +128,14 @@ class WebcamTracker:
 
     def click(self, t: float, x: float, y: float) -> str:
         """Learns from a click at (x, y), and says what it taught. A far one counts only if the next bears it out."""
-        calibration, place = self._calibrated(), _place(x, y)
+        calibration, place = self.checked_calibration(), _place(x, y)
         _check_numbers(t=t)
         try:
             look = Look.of("click", place, self._samples(t - _CLICK_SPAN, t))
         except EyesError as error:
             return f"nothing: {error}"
+        if mismatch := calibration.mismatch(look.source):
+            return f"nothing: {mismatch}"
         miss = place - calibration.predict(look.features, look.head)
         size, lessons = float(calibration.share_of_diagonal(miss)), [look]
         doubted, self._doubted = self._doubted, None
@@ -148,18 +147,25 @@ class WebcamTracker:
         self.calibration = calibration.with_clicks(lessons)
         return f"a miss of {size:.1%} of the diagonal"
 
-    def validate(self, dots: Iterable[Sequence[float]], then: Sequence[ScreenCalibration | None] = ()) -> Validation:
-        """Scores looks of (t0, t1, x, y) among the frames fed so far. They teach nothing.
-
-        `then` gives each dot the calibration that stood at its time, in place of the present one.
-        """
-        calibration, targets, gazes = self._calibrated(), [], []
-        for index, (t0, t1, x, y) in enumerate(dots):
+    def validate(self, dots: Iterable[Sequence[float]]) -> Validation:
+        """Scores looks of (t0, t1, x, y) among the frames fed so far. They teach nothing."""
+        calibration, targets, gazes = self.checked_calibration(), [], []
+        for t0, t1, x, y in dots:
             recent: deque[Sample] = deque(maxlen=self._recent.maxlen)
-            found = [self._gaze(recent, sample, then[index] if then else calibration) for sample in self._span(t0, t1)]
+            found = [self._gaze(recent, sample) for sample in self._span(t0, t1)]
             targets.append(_place(x, y))
             gazes.append(np.array([(g.x, g.y) for g in found if not isinstance(g, str)]).reshape(-1, 2))
-        return score(calibration, targets, gazes)
+        return score(calibration, math.hypot(*self.screen), targets, gazes)
+
+    def checked_calibration(self) -> ScreenCalibration:
+        """The calibration, or an EyesError if there is none for a screen of this shape."""
+        if not self.calibration:
+            raise EyesError("not calibrated yet")
+        (width, height), (fitted_width, fitted_height) = self.screen, self.calibration.screen
+        if abs(math.log(width * fitted_height / (height * fitted_width))) > _SAME_SHAPE:
+            sizes = f"{fitted_width:g} x {fitted_height:g}, not {width:g} x {height:g}"
+            raise EyesError(f"the calibration is for a screen of {sizes}; calibrate again")
+        return self.calibration
 
     def close(self) -> None:
         if self._reader:
@@ -171,9 +177,10 @@ class WebcamTracker:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _gaze(
-        self, recent: deque[Sample], sample: Sample | str, calibration: ScreenCalibration | None
-    ) -> ScreenGaze | str:
+    def _gaze(self, recent: deque[Sample], sample: Sample | str) -> ScreenGaze | str:
+        calibration = self.calibration
+        if calibration and not isinstance(sample, str):
+            sample = calibration.mismatch(sample.source) or sample
         if isinstance(sample, str) or (recent and not 0 <= sample.t - recent[-1].t <= _LONGEST_GAP):
             recent.clear()
         if isinstance(sample, str):
@@ -181,7 +188,7 @@ class WebcamTracker:
         recent.append(sample)
         if not calibration:
             return "not calibrated"
-        t, features, head, _ = (reduce(add, values) / len(recent) for values in zip(*recent, strict=True))
+        t, features, head = (reduce(add, map(itemgetter(field), recent)) / len(recent) for field in range(3))
         novelty = calibration.novelty(head)
         if novelty > _HEAD_LOST:
             return "the head is too far from where it was calibrated"
@@ -204,15 +211,10 @@ class WebcamTracker:
             raise EyesError(f"{reason} in {len(span) - len(samples)} of {len(span)} frames")
         return samples
 
-    def _calibrated(self) -> ScreenCalibration:
-        if not self.calibration:
-            raise EyesError("not calibrated yet")
-        return self.calibration
-
 
 def _check_numbers(**values: float) -> None:
     for name, value in values.items():
-        if not (isinstance(value, Real) and -math.inf < value < math.inf):
+        if not (isinstance(value, float | Real) and -math.inf < value < math.inf):
             raise EyesError(f"{name} must be a finite number, not {value!r:.40}")
 
 

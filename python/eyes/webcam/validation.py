@@ -35,6 +35,8 @@ class Validation:
     missing: int
 
     def __str__(self) -> str:
+        if self.missing == self.dots.row_count:
+            return f"No error was measured: none of the {self.missing} dots has any gaze."
         low, high = self.interval
         held_out = f"{self.error:.1%} of the screen's diagonal ({low:.1%} to {high:.1%})"
         return (
@@ -44,16 +46,16 @@ class Validation:
         )
 
 
-def score(calibration: ScreenCalibration, targets: ArrayLike, gazes: Sequence[Floats]) -> Validation:
-    """Scores each target against its own [samples, 2] of gaze."""
+def score(calibration: ScreenCalibration, diagonal: float, targets: ArrayLike, gazes: Sequence[Floats]) -> Validation:
+    """Scores each target against its own [samples, 2] of gaze, on a screen of `diagonal` pixels."""
     places = np.reshape(np.asarray(targets, float), (-1, 2))
     means = np.array([gaze.mean(axis=0) if len(gaze) else [math.nan] * 2 for gaze in gazes]).reshape(-1, 2)
-    errors, diagonal = calibration.share_of_diagonal(means - places), math.hypot(*calibration.screen)
+    errors, fitted = calibration.share_of_diagonal(means - places), calibration.targets
     near = [
         np.mean(calibration.share_of_diagonal(gaze - place) * diagonal <= NEAR_PIXELS) if len(gaze) else 0.0
         for gaze, place in zip(gazes, places, strict=True)
     ]
-    held_out = calibration.share_of_diagonal(places[:, None] - calibration.targets).min(axis=1) > 0.01
+    held_out = np.array([calibration.share_of_diagonal(place - fitted).min() > 0.01 for place in places], bool)
     dots = Table(x=places[:, 0], y=places[:, 1], gaze_x=means[:, 0], gaze_y=means[:, 1], error=errors)
     dots |= {"error_px": errors * diagonal, "share_near": np.array(near), "held_out": held_out}
     dots["samples"] = np.array([len(gaze) for gaze in gazes])

@@ -9,7 +9,7 @@ const AWAY = [[0.1, 0.1], [0.5, 0.55], [0.9, 0.1], [0.15, 0.85], [0.28, 0.12], [
 const shuffled = (items) => items.map((item) => [Math.random(), item]).sort(([a], [b]) => a - b).map(([, item]) => item);
 
 /** `option(name)` says whether a box is ticked. */
-export function makeTasks(link, stage, { seconds, dots, demo }, option) {
+export function makeTasks(link, stage, { seconds, dots, demo, saves }, option) {
   const tell = (scene, t = link.now()) => demo && link.call("show", { t, scene }).catch(() => {});
   stage.onShow = ([x, y]) => tell({ x, y });
 
@@ -54,17 +54,24 @@ export function makeTasks(link, stage, { seconds, dots, demo }, option) {
     return lost.length ? ` ${lost.length} dots did not count: ${lost[0]}.` : "";
   }
 
-  async function start(instruction) {
+  async function start(instruction, { calibrated = false } = {}) {
     tell({ sway: 0, level: 0.5 });
     await stage.ready(instruction);
-    await link.call("begin", { screen: [innerWidth, innerHeight] });
+    await link.call("begin", { screen: [innerWidth, innerHeight], calibrated });
   }
 
+  /** Places are fractions of the screen, which those of a window are not. */
+  function startOnScreen(instruction, options) {
+    if (!document.fullscreenElement) throw new Refused("the browser did not allow the full screen");
+    return start(instruction, options);
+  }
+
+  const unsaved = (flag) => (saves ? "" : ` It lasts until the command stops; ${flag} keeps it.`);
   const dotsInstruction = () => `Look at each dot${option("digits") ? ", then type the digit that flashed on it" : ""}.`;
 
   return {
     async calibrate() {
-      await start(dotsInstruction());
+      await startOnScreen(dotsInstruction());
       let lost = await visit(dots.calibration, seconds.calibration, (span) => link.call("dot", span));
       if (option("head")) {
         stage.hideDot();
@@ -75,11 +82,11 @@ export function makeTasks(link, stage, { seconds, dots, demo }, option) {
         await link.call("dot", { ...span, moving: true }).catch((error) => (lost += ` The head movement did not count: ${error.message}.`));
       }
       const fit = await link.call("fit").catch((error) => Promise.reject(new Refused(`${error.message}.${lost}`)));
-      return { text: `Calibrated on ${fit.dots} dots. Validate to learn the error.${lost}`, tone: lost ? "warn" : "good" };
+      return { text: `Calibrated on ${fit.dots} dots.${unsaved("--save-calibration")} Validate to learn the error.${lost}`, tone: lost ? "warn" : "good" };
     },
 
     async validate() {
-      await start(dotsInstruction());
+      await startOnScreen(dotsInstruction(), { calibrated: true });
       const spans = [];
       const lost = await visit(dots.validation, seconds.validation, ({ t0, t1, x, y }) => spans.push([t0, t1, x, y]));
       const result = await link.call("validate", { dots: spans });
@@ -88,8 +95,9 @@ export function makeTasks(link, stage, { seconds, dots, demo }, option) {
     },
 
     async practise() {
-      await start("Look at each target and click it.");
+      await startOnScreen("Look at each target and click it.", { calibrated: true });
       const target = stage.root.appendChild(element("button", { className: "target primary", ariaLabel: "Target" }));
+      let learnt = 0;
       try {
         for (const [index, [x, y]] of shuffled(AWAY).entries()) {
           stage.progress(index / AWAY.length);
@@ -98,12 +106,14 @@ export function makeTasks(link, stage, { seconds, dots, demo }, option) {
           let pressed;
           do pressed = await stage.press({ keys: /^$/ });
           while (!target.matches(":hover"));
-          stage.say(`That click taught ${await link.call("click", { t: pressed.t, x, y })}`);
+          const taught = await link.call("click", { t: pressed.t, x, y });
+          if (!taught.startsWith("nothing")) learnt++;
+          stage.say(`That click taught ${taught}`);
         }
       } finally {
         target.remove();
       }
-      return { text: `Learnt from up to ${AWAY.length} clicks.`, tone: "good" };
+      return { text: `Learnt from ${learnt} of ${AWAY.length} clicks.`, tone: 2 * learnt > AWAY.length ? "good" : "warn" };
     },
 
     async loopback() {
@@ -146,7 +156,7 @@ export function makeTasks(link, stage, { seconds, dots, demo }, option) {
         stage.say("");
       }
       tell({ sway: 0 });
-      return { text: `Enrolled. AUROC on held-out looks: ${(await link.call("enrol")).toFixed(2)}.`, tone: "good" };
+      return { text: `Enrolled. AUROC on held-out looks: ${(await link.call("enrol")).toFixed(2)}.${unsaved("--output")}`, tone: "good" };
     },
   };
 }

@@ -1,4 +1,4 @@
-// The webcam's page: the camera, the gaze, eye contact, and the buttons that start tasks.
+// The webcam's page: the camera, the gaze or eye contact, and the buttons that start tasks.
 
 import { byId, colour, element, show, surface } from "./dom.js";
 import { Link } from "./link.js";
@@ -14,6 +14,7 @@ const trace = [];
 let misses = null;
 let running = null;
 
+document.body.dataset.page = settings.contact ? "contact" : "gaze";
 byId("demo").hidden = !settings.demo;
 byId("border").checked = settings.features === "reflection";
 show(byId("features"), `Features: ${settings.features}`);
@@ -42,15 +43,16 @@ link.repeat(15, async () => {
   const state = await link.call("state");
   if (running) return stage.point(state.gaze && [state.gaze.x, state.gaze.y]);
   drawStatus(state);
-  drawScreen(state.gaze);
-  drawContact(state);
+  if (settings.contact) drawContact(state);
+  else drawScreen(state.gaze);
   await drawCamera(await link.call("picture"), state.box);
 });
 
-function drawStatus({ rate, lag, why, gaze, calibrated }) {
+function drawStatus({ rate, lag, why, gaze, calibrated, values }) {
   show(byId("rate"), `${Math.round(rate)} frames/s`, rate >= 20 ? "good" : "warn");
   show(byId("lag"), lag ? `Lag ${Math.round(1000 * lag)} ms` : "Lag not measured", lag ? "good" : "");
-  if (!gaze) show(byId("status"), `No gaze: ${why}`, why === "not calibrated" ? "" : "bad");
+  if (settings.contact) show(byId("status"), values ? "Face found" : `No answer: ${why}`, values ? "good" : "bad");
+  else if (!gaze) show(byId("status"), `No gaze: ${why}`, why === "not calibrated" ? "" : "bad");
   else if (gaze.head_moved) show(byId("status"), "Your head has moved: sit back, or teach by clicking", "warn");
   else show(byId("status"), "Tracking", "good");
   byId("validate").disabled = byId("practise").disabled = !calibrated;

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from eyes.errors import EyesError
 from eyes.extras import needs_extra
 from eyes.io.files import PathLike
-from eyes.io.json_files import loading, write_json
+from eyes.io.json_files import loading, number, numbers, write_json
 from eyes.io.table import Table
 from eyes.maths.arrays import Floats
 from eyes.webcam.measurements import MEASUREMENTS
@@ -81,6 +81,8 @@ class ContactClassifier:
 
     def predict(self, measured: Table) -> Table:
         """Adds `probability` and `contact` (1 or 0) to a table of measurements; `why` says why a row has neither."""
+        if missing := [name for name in (*MEASUREMENTS, "why") if name not in measured]:
+            raise EyesError(f"the table has no column {missing[0]}; take one from measure_images or measure_video")
         rows = np.column_stack([measured[name] for name in MEASUREMENTS])
         known = self.knows(rows)
         probability = np.where(known, self.probability(rows), np.nan)
@@ -101,13 +103,10 @@ class ContactClassifier:
 
     @classmethod
     def load(cls, path: PathLike) -> Self:
-        def numbers(values: Any, *shape: int) -> Floats:
-            return np.asarray_chkfinite(values, float).reshape(shape)
-
         def scaler(values: Any, count: int) -> Scaler:
-            if min(values["scale"]) <= 0:
+            if (scale := numbers(values["scale"], count)).min() < 1e-30:
                 raise ValueError("a scale is not above 0")
-            return Scaler(numbers(values["mean"], count), numbers(values["scale"], count))
+            return Scaler(numbers(values["mean"], count), scale)
 
         with loading(path, "eye-contact classifier", VERSION) as content:
             if tuple(content["feature_names"]) != MEASUREMENTS:
@@ -116,7 +115,7 @@ class ContactClassifier:
                 scaler(content["scaler1"], 9),
                 scaler(content["scaler2"], 54),
                 numbers(content["coef"], 54),
-                float(numbers(content["intercept"])),
+                number(content["intercept"]),
                 numbers([content["training"][key] for key in ("feature_p01", "feature_p99")], 2, 9),
             )
 

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from eyes.errors import EyesError
-from eyes.io.files import PathLike
+from eyes.io.files import PathLike, as_path
 from eyes.io.frames import IMAGE_SUFFIXES
 from eyes.io.table import Table
 
-_NAME = re.compile(r"([^_/\\]+)_\d+m_([-+]?\d+)P_([-+]?\d+)V_([-+]?\d+)H(?=(\.\w+)?$)", re.IGNORECASE)
+_NAME = re.compile(r"([^_/\\]+)_\d+m_([-+]?\d{1,3})P_([-+]?\d{1,3})V_([-+]?\d{1,3})H(?=(\.\w+)?$)", re.IGNORECASE)
 _EXAMPLE = "0001_2m_-15P_10V_-5H.jpg (person, distance, head pose, vertical and horizontal gaze)"
 
 
@@ -33,9 +33,9 @@ def image_labels(names: Iterable[PathLike]) -> Table:
 
 def list_dataset(folder: PathLike) -> list[Path]:
     """The images in the folder and below it whose names follow the layout."""
-    if not Path(folder).is_dir():
+    if not (root := as_path(folder)).is_dir():
         raise EyesError(f"{folder}: no such folder")
-    images = (p for p in Path(folder).rglob("*") if p.suffix.lower() in IMAGE_SUFFIXES and p.name[0] != ".")
+    images = (p for p in root.rglob("*") if p.suffix.lower() in IMAGE_SUFFIXES and p.name[0] != ".")
     paths = sorted(path for path in images if _NAME.fullmatch(path.stem))
     if not paths:
         raise EyesError(f"{folder}: no image is named like {_EXAMPLE}")

@@ -38,8 +38,8 @@ class Protocol:
     seed: int = 20261108
 
     def __post_init__(self) -> None:
-        if self.folds < 2 or not 1 <= self.seeds <= 100 or not 1 <= self.draws <= 100_000 or self.seed < 0:
-            raise EyesError("a study takes 2 or more folds, 1 to 100 seeds, 1 to 100,000 draws and a seed of 0 or more")
+        if not (2 <= self.folds <= 100 and 1 <= self.seeds <= 100 and 1 <= self.draws <= 10_000 and self.seed >= 0):
+            raise EyesError("a study takes 2 to 100 folds, 1 to 100 seeds, 1 to 10,000 draws and a seed of 0 or more")
         if min(self.budgets, default=1) < 1 or not all(0 < share < 0.5 for share in self.flips):
             raise EyesError("budgets must be 1 or more, and flipped shares between 0 and 0.5")
 
@@ -80,10 +80,12 @@ def auroc(scores: Floats, contact: Mask, person: Indices, counts: Floats) -> Flo
     Pairs of images are compared once, and summed by pair of people, so a draw costs next to nothing.
     """
     people = counts.shape[1]
-    wins = np.zeros((people, people))  # [whose negative, whose positive]
-    for index in range(people):
-        negatives = np.sort(scores[~contact & (person == index)])
-        beaten = sum(np.searchsorted(negatives, scores[contact], side) for side in ("left", "right")) / 2
-        wins[index] = np.bincount(person[contact], beaten, people)
+    order = np.argsort(scores[contact])
+    positives, owners = scores[contact][order], person[contact][order]
+    beaten = np.zeros((people, len(positives) + 1), np.float32)  # each person's negatives below each positive
+    for side in ("left", "right"):  # a tie counts half
+        np.add.at(beaten, (person[~contact], np.searchsorted(positives, scores[~contact], side)), np.float32(0.5))
+    beaten = beaten.cumsum(axis=1)[:, :-1]
+    wins = np.array([np.bincount(owners, row, people) for row in beaten])  # [whose negative, whose positive]
     pairs = np.prod([counts @ np.bincount(person[side], minlength=people) for side in (contact, ~contact)], axis=0)
     return ((counts @ wins) * counts).sum(axis=1) / np.where(pairs > 0, pairs, np.nan)

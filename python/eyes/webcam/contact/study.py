@@ -1,27 +1,21 @@
 """Compares sets of features on people that they were not trained on."""
 
 import warnings
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from eyes.errors import EyesError
-from eyes.io.files import PathLike
-from eyes.io.read_table import read_table
 from eyes.io.table import Table
 from eyes.maths.arrays import Floats
 from eyes.maths.ridge import fit_ridge
 from eyes.webcam.contact.classifier import ContactClassifier, Scaler
-from eyes.webcam.contact.columbia import image_key, image_labels
-from eyes.webcam.contact.protocol import Indices, Protocol, Run, auroc
+from eyes.webcam.contact.features import align, feature_names
+from eyes.webcam.contact.protocol import Protocol, Run, auroc
 from eyes.webcam.measurements import MEASUREMENTS
 
-FILE_ALIASES = dict.fromkeys(["image", "filename", "file_name", "path", "name", "photo"], "file")
-_LABELS = ("person", "subject", "pose", "head_pose", "gaze_v", "gaze_h", "contact", "label", "fold")  # never features
 _PROBE_PENALTIES = np.logspace(-1, 5, 7)
 _TARGET_BUDGET = 25
 
@@ -41,15 +35,6 @@ class Study:
     left_out: Table  # images that some method has no features for
 
 
-def read_features(path: PathLike) -> dict[str, Table]:
-    """A table with a `file` column and a column for each feature, named after its file; or one for each `layer`."""
-    text = ["file", "layer", "why", *_LABELS]
-    table = read_table(path, text=text, optional=text[1:], aliases=FILE_ALIASES, rest_are_numbers=True)
-    if (layers := table.pop("layer", None)) is None:
-        return {Path(path).stem: table}
-    return {f"{Path(path).stem} {layer}": table.select(layers == layer) for layer in dict.fromkeys(layers.tolist())}
-
-
 def run_study(
     features: Mapping[str, Mapping[str, Any]],
     protocol: Protocol | None = None,
@@ -60,12 +45,12 @@ def run_study(
     Each gets a linear classifier. The nine measurements get the quadratic one too.
     """
     protocol = protocol or Protocol()
-    images, matrices, left_out = _align(features)
+    images, matrices, left_out = align(features)
     images["fold"] = folds = protocol.assign_folds(images["person"])
     runs = list(protocol.runs(folds, images["contact"]))
     methods = []
     for name, table in features.items():
-        nine = set(_feature_names(table)) == set(MEASUREMENTS)
+        nine = set(feature_names(table)) == set(MEASUREMENTS)
         methods += [(name, name, True), (f"{name}, linear", name, False)] if nine else [(name, name, False)]
 
     scorer = _Scorer(images, protocol, _TARGET_BUDGET if any(run.budget == _TARGET_BUDGET for run in runs) else 0)
@@ -153,35 +138,3 @@ def _probe(rows: Floats, images: Table) -> dict[str, float]:
         predicted[test] = fit_ridge(scale(rows[~test]), angles[~test], _PROBE_PENALTIES).predict(scale(rows[test]))
     horizontal, vertical = 1 - np.mean((angles - predicted) ** 2, axis=0) / [v or np.nan for v in angles.var(axis=0)]
     return {"r2_horizontal": horizontal, "r2_vertical": vertical}
-
-
-def _feature_names(table: Mapping[str, Any]) -> list[str]:
-    return [name for name in table if name not in ("file", "why", *_LABELS)]
-
-
-def _align(features: Mapping[str, Mapping[str, Any]]) -> tuple[Table, dict[str, Floats], Table]:
-    """The images that every table has whole rows for, in one order; each table's rows; and the other images."""
-    if not features:
-        raise EyesError("a study takes at least one table of features")
-    matrices, places = {}, {}
-    names: dict[str, Any] = {}
-    for name, table in features.items():
-        try:
-            keys = [image_key(file) for file in table["file"]]
-            matrices[name] = np.column_stack([np.asarray(table[column], float) for column in _feature_names(table)])
-        except EyesError as error:
-            raise EyesError(f"{name}: {error}") from error
-        except (KeyError, ValueError) as error:
-            raise EyesError(f"{name}: a table of features needs a file column and columns of numbers") from error
-        if twice := [key for key, count in Counter(keys).items() if count > 1]:
-            raise EyesError(f"{name}: more than one row is for the image {twice[0]}")
-        places[name] = {keys[row]: row for row in np.flatnonzero(np.isfinite(matrices[name]).all(axis=1))}
-        names |= dict(zip(keys, table["file"], strict=True))
-    lacking = {key: [name for name in features if key not in places[name]] for key in sorted(names)}
-    shared = [key for key, tables in lacking.items() if not tables]
-    if not shared:
-        raise EyesError(f"no image has a whole row of features in each of: {', '.join(features)}")
-    picks: dict[str, Indices] = {name: np.array([rows[key] for key in shared]) for name, rows in places.items()}
-    left_out = ({"file": str(names[key]), "why": f"no features in {by[0]}"} for key, by in lacking.items() if by)
-    labels = image_labels(names[key] for key in shared)
-    return labels, {name: matrices[name][picks[name]] for name in features}, Table.from_rows(left_out)
