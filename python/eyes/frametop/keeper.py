@@ -9,8 +9,9 @@ from eyes.frametop.state import StateFolder
 from eyes.frametop.state_formats import click_record
 from eyes.headset.calibration import Calibration
 from eyes.headset.reports import Lesson
-from eyes.headset.tracker import HEADSET_OFF, Tracker
+from eyes.headset.tracker import Tracker
 
+HEADSET_OFF = 3.0  # seconds of suspend that count as a re-seat, as that long without frames does
 SAVE_PATIENCE = 0.04  # seconds; a slower disk finishes in the background, before the frames file's ring overruns
 
 
