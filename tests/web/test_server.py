@@ -61,6 +61,18 @@ def test_the_page_is_served_with_a_strict_policy_also_through_a_tunnel(server):
     assert get(server, "/TOKEN/static/../server.py").status in (403, 404)
 
 
+def test_other_servers_cookies_are_borne_and_a_bad_request_logs_no_token(server, capfd, caplog):
+    assert get(server, "/TOKEN/", Cookie="a=" + "b" * 20_000).status == 200
+    assert get(server, "/TOKEN/" + "a" * 20_000).status == 400
+    assert capfd.readouterr().err + caplog.text == ""
+
+
+def test_a_page_too_many_is_refused(server, talk, monkeypatch):
+    monkeypatch.setattr("eyes.web.link.MOST_PAGES", 0)
+    with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
+        talk(server)
+
+
 def test_a_socket_from_another_site_is_refused(server, talk):
     with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
         talk(server, origin="https://other.example")

@@ -125,7 +125,7 @@ def _settings_for_this_machine() -> str:
     """The user's own settings, such as a lab's session id and ports, with the search confined."""
     settings = configparser.RawConfigParser(strict=False)
     settings.optionxform = str  # type: ignore[assignment, method-assign]
-    settings.read_dict({"log": {"level": "-2"}})
+    settings.read_dict({"log": {"level": "-3"}})  # it calls a machine without a network an error
     files = (Path(name).expanduser() for name in (os.environ.get("LSLAPICFG", ""), *_SETTINGS_FILES))
     if file := next(filter(Path.is_file, files), None):
         try:

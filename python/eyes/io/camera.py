@@ -77,8 +77,8 @@ class Camera:
         self._newest: _Shot | None = None
         self._failure: Exception | None = None
         self._changed, self._closing = threading.Condition(), threading.Event()
-        self._reconnects = True
-        if re.match(r"https?://", text, re.IGNORECASE):
+        self._reconnects, self._remote = True, bool(re.match(r"https?://", text, re.IGNORECASE))
+        if self._remote:
             self.name = shown_address(text)
             self._open = lambda: self._stream(text)
         elif "://" in text:
@@ -124,7 +124,7 @@ class Camera:
         """Lets go of the source, and ends a `read` or a loop on any thread."""
         self._closing.set()
         self._end()
-        self._thread.join(STALLED_AFTER)
+        self._thread.join(0.2 if self._remote else STALLED_AFTER)  # a silent socket need not be waited for
 
     def __enter__(self) -> Self:
         return self
@@ -153,7 +153,7 @@ class Camera:
                 except EyesError as error:
                     if not (self._reconnects and (self.count or self._patient)):
                         raise
-                    if not self.problem:
+                    if not (self.problem or self._closing.is_set()):
                         self._report(f"{error}; trying again")
                     self.problem = str(error)
                 self._closing.wait(RETRY_EVERY)

@@ -59,10 +59,11 @@ def export_bids(
         camera = analysis.cameras[side]
         if (fit := calibration.fits[eye]) and np.isfinite(camera["yaw"]).any():
             more = {"pupil_size": camera["diameter"], **{name: camera[name] for name in ("confidence", "openness")}}
-            sidecar = {"AverageCalibrationError": round(fit.spread, 3)} if calibration.dots else {}
-            recordings.append(_bids_recording(analysis, side, camera, more, start, sidecar))
+            error = {"AverageCalibrationError": round(fit.spread, 3)} if calibration.dots else {}
+            recordings.append(_bids_recording(analysis, side, camera, more, start, {"TaskName": task, **error}))
     more = {"uncertainty": gaze["uncertainty"]}
-    recordings.append(_bids_recording(analysis, "cyclopean", gaze, more, start, {}, _bids_events(analysis, start)))
+    events = _bids_events(analysis, start)
+    recordings.append(_bids_recording(analysis, "cyclopean", gaze, more, start, {"TaskName": task}, events))
     bids.write_physio(prefix, recordings, overwrite=overwrite)
     bids.write_dataset(root, "Headset gaze", "Gaze from a headset's eye cameras, in degrees in the head's frame.")
 

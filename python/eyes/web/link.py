@@ -18,7 +18,8 @@ from eyes.errors import EyesError
 from eyes.frametop.replies import as_json
 
 LONGEST_REQUEST = 1 << 20  # bytes
-MOST_WAITING = 256  # unanswered calls of one page; it is not read until there are fewer
+MOST_PAGES = 32
+MOST_WAITING = 8  # unanswered calls of one page; it is not read until there are fewer
 
 
 class Links:
@@ -34,6 +35,8 @@ class Links:
         self._pages: set[web.WebSocketResponse] = set()
 
     async def serve(self, request: web.Request) -> web.WebSocketResponse:
+        if len(self._pages) >= MOST_PAGES:
+            raise web.HTTPServiceUnavailable(text=f"{MOST_PAGES} pages are open already.")
         page = web.WebSocketResponse(max_msg_size=LONGEST_REQUEST, compress=False, timeout=1.0)
         await page.prepare(request)
         self._pages.add(page)

@@ -9,6 +9,7 @@ In it, with `static/link.js`: `const link = await Link.open(); await link.call("
 """
 
 import asyncio
+import logging
 import os
 import secrets
 import socket
@@ -29,6 +30,9 @@ from eyes.web import guards
 from eyes.web.link import Links
 
 STATIC = Path(__file__).parent / "static"
+LONGEST_HEADER = 256 << 10  # bytes; a browser sends along the cookies of every other server on this machine
+
+_UNHEARD = logging.Logger("web", logging.CRITICAL)  # aiohttp's complaints quote the request, and so the token
 
 
 class Server:
@@ -71,7 +75,9 @@ class Server:
         app.router.add_get(f"/{token}/", send_page)
         app.router.add_get(f"/{token}/link", self._links.serve)
         app.router.add_static(f"/{token}/static", STATIC)
-        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1.0)
+        self._runner = web.AppRunner(
+            app, access_log=None, logger=_UNHEARD, max_field_size=LONGEST_HEADER, shutdown_timeout=1.0
+        )
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, name="web", daemon=True)
         self._thread.start()

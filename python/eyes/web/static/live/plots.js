@@ -28,7 +28,8 @@ export function drawGrid(looks) {
   line(pen, [[0, height / 2], [width, height / 2], null, [width / 2, 0], [width / 2, height]], INK.line);
   for (const degrees of [10, 20, 30, 40]) {
     ring(pen, at(0, 0), degrees * scale, INK.line);
-    write(pen, [at(-degrees, 0)[0] + 4, height / 2 + 10], `${degrees}°`, "left");
+    const x = at(-degrees, 0)[0] + 4;
+    if (x < width - 24) write(pen, [x, height / 2 + 10], `${degrees}°`, "left");
   }
   write(pen, [10, height / 2 - 10], "left", "left");
   write(pen, [width - 10, height / 2 - 10], "right", "right");
