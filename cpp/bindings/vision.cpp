@@ -18,21 +18,24 @@ using namespace py::literals;
 namespace eyes {
 namespace {
 
-constexpr int kMaxSide = 16384;
-
-using Pixels = py::array_t<uint8_t, 0>;
 using Points = py::array_t<float, py::array::c_style | py::array::forcecast>;
 
-// The first picture of an array with `stacked` axes before its rows and columns.
-ImageView view_of(const Pixels& image, int stacked = 0) {
-  const int rows = stacked, columns = stacked + 1;
-  if (image.ndim() != columns + 1 || (image.strides(columns) != 1 && image.shape(columns) > 1 && image.size() > 0) ||
-      std::max(image.shape(rows), image.shape(columns)) > kMaxSide ||
-      std::abs(image.strides(rows)) > INT_MAX / kMaxSide) {
-    throw py::type_error("expected rows of adjacent 8-bit pixels");
-  }
-  return {image.data(), static_cast<int>(image.shape(columns)), static_cast<int>(image.shape(rows)),
-          static_cast<int>(image.strides(rows))};
+// The first picture of an array with `stacked` axes before its rows and columns, if it can be read in place.
+std::optional<ImageView> view_of(py::handle given, int stacked = 0, int max_side = INT_MAX) {
+  if (!py::isinstance<py::array>(given)) return std::nullopt;
+  const auto image = py::reinterpret_borrow<py::array>(given);
+  if (image.ndim() != stacked + 2 || image.dtype().num() != py::dtype::num_of<uint8_t>()) return std::nullopt;
+  const py::ssize_t height = image.shape(stacked), width = image.shape(stacked + 1), stride = image.strides(stacked);
+  const bool adjacent = image.strides(stacked + 1) == 1 || width <= 1 || height == 0;
+  if (!adjacent || std::max(height, width) > max_side || std::abs(stride) > INT_MAX / (height + 1)) return std::nullopt;
+  return ImageView{static_cast<const uint8_t*>(image.data()), static_cast<int>(width), static_cast<int>(height),
+                   static_cast<int>(stride)};
+}
+
+ImageView checked_view(py::handle image) {
+  const auto view = view_of(image);
+  if (!view || std::min(view->width, view->height) < kMinSide) throw py::value_error("expected an 8-bit grey image");
+  return *view;
 }
 
 std::span<const Point> points_of(const Points& points) {
@@ -40,8 +43,10 @@ std::span<const Point> points_of(const Points& points) {
   return {reinterpret_cast<const Point*>(points.data()), static_cast<size_t>(points.size() / 2)};
 }
 
-double degrees_of(const Ellipse& ellipse) {
-  return std::fmod(std::atan2(ellipse.axis.y, ellipse.axis.x) * 180 / std::numbers::pi + 360, 180);
+float degrees_of(const Ellipse& ellipse) {
+  const float degrees = std::atan2(ellipse.axis.y, ellipse.axis.x) * (180 / std::numbers::pi_v<float>);
+  const float positive = degrees < 0 ? degrees + 180 : degrees;
+  return positive > 0 && positive < 180 ? positive : 0;
 }
 
 gaze::Sighting sighting_of(const Finding& found, double t) {
@@ -50,8 +55,8 @@ gaze::Sighting sighting_of(const Finding& found, double t) {
   gaze::Find find{
       {pupil.centre.x, pupil.centre.y}, pupil.a, pupil.b, degrees_of(pupil), found.confidence, found.openness};
   static_assert(Glints::kMax <= gaze::Find::kMostGlints);
-  for (const Point glint : std::span(found.glints.points).first(found.glints.count)) {
-    find.glint_places[find.glint_count++] = {glint.x, glint.y};
+  for (const Glint& glint : std::span(found.glints.spots).first(found.glints.count)) {
+    find.glint_places[find.glint_count++] = {glint.centre.x, glint.centre.y};
   }
   return {t, find, 0, found.openness};
 }
@@ -63,36 +68,43 @@ py::object fields_of(const Finding& found) {
 
 // With the GIL released, two threads could otherwise enter one finder.
 struct LockedFinder final : Searcher {
+  explicit LockedFinder(int max_side) : max_side(max_side) {}
+
   gaze::Sighting search(const uint8_t* pixels, int width, int height, double t) override {
     std::lock_guard lock(mutex);
     return sighting_of(finder.find({pixels, width, height, width}, t), t);
   }
 
-  PupilFinder finder;
+  int max_side;
   std::mutex mutex;
+  PupilFinder finder;
 };
 
-py::object find(LockedFinder& self, const Pixels& image, double t) {
-  const ImageView view = view_of(image);
+py::object find(LockedFinder& self, py::handle image, py::handle time) {
+  const auto view = view_of(image, 0, self.max_side);
+  if (!view || !(time.is_none() || PyFloat_Check(time.ptr()))) return py::none();
+  const double t = time.is_none() ? NAN : time.cast<double>();
   Finding found;
   {
     py::gil_scoped_release released;
     std::lock_guard lock(self.mutex);
-    found = self.finder.find(view, t);
+    found = self.finder.find(*view, t);
   }
   return fields_of(found);
 }
 
-py::list find_all(LockedFinder& self, const Pixels& images, const std::vector<double>& times) {
-  ImageView view = view_of(images, 1);
-  if (images.shape(0) != std::ssize(times)) throw py::value_error("expected a time for each image");
+py::object find_all(LockedFinder& self, const py::array& images, const std::vector<double>& times) {
+  auto view = view_of(images, 1, self.max_side);
+  if (!view || images.shape(0) != std::ssize(times)) return py::none();
   std::vector<Finding> finds(times.size());
   {
+    const py::ssize_t stride = images.strides(0);
+    const uint8_t* first = view->pixels;
     py::gil_scoped_release released;
     std::lock_guard lock(self.mutex);
     for (int i = 0; i < std::ssize(times); ++i) {
-      view.pixels = images.data() + i * images.strides(0);
-      finds[i] = self.finder.find(view, times[i]);
+      view->pixels = first + i * stride;
+      finds[i] = self.finder.find(*view, times[i]);
     }
   }
   py::list all;
@@ -100,9 +112,9 @@ py::list find_all(LockedFinder& self, const Pixels& images, const std::vector<do
   return all;
 }
 
-py::list looks(const Pixels& image) {
+py::list looks(py::handle image) {
   std::vector<Look> taken;
-  PupilFinder().find(view_of(image), NAN, &taken);
+  PupilFinder().find(checked_view(image), NAN, &taken);
   py::list all;
   for (const auto& [guess, log_odds] : taken) {
     all.append(py::make_tuple(guess.centre.x, guess.centre.y, guess.a, guess.b, degrees_of(guess), log_odds));
@@ -110,11 +122,9 @@ py::list looks(const Pixels& image) {
   return all;
 }
 
-py::tuple ring_patch(const Pixels& image, float x, float y, float a, float b, float degrees) {
-  const ImageView view = view_of(image);
-  if (std::min(view.width, view.height) < kMinSide) throw py::value_error("the image is too small");
+py::tuple ring_patch(py::handle image, float x, float y, float a, float b, float degrees) {
   const float angle = degrees * std::numbers::pi_v<float> / 180;
-  const RingPatch patch(view, {{x, y}, a, b, {std::cos(angle), std::sin(angle)}});
+  const RingPatch patch(checked_view(image), {{x, y}, a, b, {std::cos(angle), std::sin(angle)}});
   const auto array = [](const Ring<kPatchRays>* rings, int count) {
     return py::array_t<float>({count, kPatchRays}, reinterpret_cast<const float*>(rings));
   };
@@ -158,12 +168,12 @@ bool runs_avx2() {
 PYBIND11_MODULE(EYES_MODULE, module) {
   using namespace eyes;
   py::class_<LockedFinder>(module, "Finder", py::module_local())
-      .def(py::init())
+      .def(py::init<int>(), "max_side"_a)
       .def("searcher", [](LockedFinder& self) { return py::capsule(static_cast<Searcher*>(&self)); })
-      .def("find", &find, "image"_a.noconvert(), "t"_a)
-      .def("find_all", &find_all, "images"_a.noconvert(), "times"_a);
-  module.def("looks", &looks, "image"_a.noconvert());
-  module.def("ring_patch", &ring_patch, "image"_a.noconvert(), "x"_a, "y"_a, "a"_a, "b"_a, "angle"_a);
+      .def("find", &find)
+      .def("find_all", &find_all, "images"_a, "times"_a);
+  module.def("looks", &looks, "image"_a);
+  module.def("ring_patch", &ring_patch, "image"_a, "x"_a, "y"_a, "a"_a, "b"_a, "angle"_a);
   module.attr("PATCH_REACHES") = std::to_array(kPatchReaches);
   module.def("fit_ellipse", &fit, "points"_a, "tolerance"_a, "seed"_a = 1);
   module.def("glint_pair", &pair_of, "glints"_a);

@@ -9,17 +9,18 @@ namespace {
 
 using Level = BlobSearch::Level;
 
-constexpr int kPerStop = 32;       // a level's units for each doubling of brightness
+constexpr int kPerStop = 48;       // a level's units for each doubling of brightness
 constexpr float kBlackOffset = 8;  // grey levels added before the logarithm, or the noise of black would dominate
-constexpr int kMinResponse = 2;
+constexpr int kMinResponse = 1;
 
-// Averages Cell x Cell pixels, reading at most two of their rows: fetching the frame is most of the cost.
+// Averages Cell x Cell pixels, reading at most four in each of two rows: fetching the frame is most of the cost.
 template <int Cell>
 void shrink_to_log(const ImageView& image, Level& level) {
-  using Group = std::conditional_t<Cell == 4, int32_t, std::conditional_t<Cell == 2, uint16_t, uint8_t>>;
+  using Group = std::conditional_t<Cell >= 4, int32_t, std::conditional_t<Cell == 2, uint16_t, uint8_t>>;
   level.resize(image.width / Cell, image.height / Cell);
   const auto pair_sums = [](const uint8_t* pixels) {
-    const Ints group = widened<Group>(pixels);
+    const Ints group =
+        each_lane([pixels](int lane) { return load<Group>(pixels + lane * Cell + (Cell - sizeof(Group)) / 2); });
     return (group & 0x00ff00ff) + ((group >> 8) & 0x00ff00ff);
   };
   const int width = level.width;
@@ -29,9 +30,9 @@ void shrink_to_log(const ImageView& image, Level& level) {
     for (int next = 0; next < width; next += kLanes) {
       const int x = std::min(next, width - kLanes);
       const Ints sums = pair_sums(upper + x * Cell) + pair_sums(lower + x * Cell);
-      const Floats grey = to_floats((sums & 0xffff) + (sums >> 16)) * (0.5f / Cell / kBlackOffset) + 1;
+      const Floats grey = to_floats((sums & 0xffff) + (sums >> 16)) * (0.5f / sizeof(Group) / kBlackOffset) + 1;
       // A float's bits are its logarithm, near enough.
-      const Ints log = (load<Ints>(&grey) - std::bit_cast<int32_t>(1.f)) >> (23 - std::countr_zero(0u + kPerStop));
+      const Ints log = ((load<Ints>(&grey) - std::bit_cast<int32_t>(1.f)) >> 8) * kPerStop >> 15;
       store(out + x,
             __builtin_convertvector(__builtin_convertvector(log, Vector<uint16_t, kLanes>), Vector<uint8_t, kLanes>));
     }
@@ -65,7 +66,9 @@ void sort4(Bytes (&v)[4]) {
 // line little, yet a pupil that touches a lid or the border still counts.
 Bytes ring_contrast(const uint8_t* cell, int stride) {
   const auto at = [=](int x, int y) { return load<Bytes>(cell + y * stride + x); };
-  const Bytes centre = average(at(0, 0), average(average(at(-1, 0), at(1, 0)), average(at(0, -1), at(0, 1))));
+  Bytes middle[4] = {at(1, 0), at(-1, 0), at(0, 1), at(0, -1)};
+  sort4(middle);
+  const Bytes centre = middle[2];  // not the mean, which a glint would raise and a lash lower
   Bytes straight[4] = {at(4, 0), at(-4, 0), at(0, 4), at(0, -4)};
   Bytes slanted[4] = {at(3, 3), at(-3, -3), at(3, -3), at(-3, 3)};
   sort4(straight), sort4(slanted);
@@ -97,18 +100,23 @@ void Level::repeat_border() {
 
 std::span<const Blob> BlobSearch::find(const ImageView& image) {
   const int side = std::min(image.width, image.height);
-  int cell_size = side >= 200 ? 4 : side >= 48 ? 2 : 1;
-  (cell_size == 4 ? shrink_to_log<4> : cell_size == 2 ? shrink_to_log<2> : shrink_to_log<1>)(image, levels_[0]);
+  int cell_size = side >= 1600 ? 8 : side >= 200 ? 4 : side >= 48 ? 2 : 1;
+  (cell_size == 8   ? shrink_to_log<8>
+   : cell_size == 4 ? shrink_to_log<4>
+   : cell_size == 2 ? shrink_to_log<2>
+                    : shrink_to_log<1>)(image, levels_[0]);
   count_ = 0;
   for (int index = 0;; index ^= 1, cell_size *= 2) {
-    collect(levels_[index], cell_size);
-    if (side / cell_size < 14) break;  // the next ring would not fit the picture
+    // Lashes make many small blobs, so a small one counts for less.
+    collect(levels_[index], cell_size, std::min(1.f, std::pow(cell_size / (0.02f * std::min(side, 600)), 0.7f)));
+    if (side / cell_size < 10) break;  // the next ring would not fit the picture
     halve(levels_[index], levels_[index ^ 1]);
   }
   return {blobs_, static_cast<size_t>(count_)};
 }
 
-void BlobSearch::collect(Level& level, int cell_size) {
+void BlobSearch::collect(Level& level, int cell_size, float weight) {
+  const float per_unit = weight / kPerStop;
   const int width = level.width, height = level.height, stride = level.stride;
   level.repeat_border();
   response_.resize(width, height);
@@ -122,7 +130,7 @@ void BlobSearch::collect(Level& level, int cell_size) {
     const uint8_t* row = response_.row(y);
     for (int x = 0; x < width; x += kVectorBytes) {
       const auto at = [&](int dx, int dy) { return load<Bytes>(row + dy * stride + x + dx); };
-      const int floor = count_ < kMaxBlobs ? kMinResponse : static_cast<int>(blobs_[count_ - 1].strength * kPerStop);
+      const int floor = count_ < kMaxBlobs ? kMinResponse : std::min(blobs_[count_ - 1].strength / per_unit, 255.f);
       const auto strong = at(0, 0) > static_cast<uint8_t>(floor);
       if (!any(strong)) continue;
       Bytes around{};
@@ -130,7 +138,7 @@ void BlobSearch::collect(Level& level, int cell_size) {
       for_each_set_byte(strong & (at(0, 0) == around), [&](int lane) {
         if (x + lane >= width) return;
         const float size = static_cast<float>(cell_size);
-        keep({{(x + lane + 0.5f) * size - 0.5f, (y + 0.5f) * size - 0.5f}, 4 * size, 1.f * row[x + lane] / kPerStop});
+        keep({{(x + lane + 0.5f) * size - 0.5f, (y + 0.5f) * size - 0.5f}, 4 * size, row[x + lane] * per_unit});
       });
     }
   }

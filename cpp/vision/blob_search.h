@@ -12,7 +12,7 @@ namespace eyes {
 struct Blob {
   Point centre;
   float radius = 0;    // of the ring that is brighter than the centre; the blob itself is smaller
-  float strength = 0;  // contrast to the darker half of that ring, in stops
+  float strength = 0;  // contrast to the darker half of that ring, in stops; less for a small one
 };
 
 class BlobSearch {
@@ -32,7 +32,7 @@ class BlobSearch {
   };
 
  private:
-  void collect(Level& level, int cell_size);
+  void collect(Level& level, int cell_size, float weight);
   void keep(const Blob& blob);
   void insert(const Blob& blob, int slot);
 

@@ -19,12 +19,9 @@ std::optional<Ellipse> rough_outline(const Ellipse& guess, const RingPatch& patc
     y[block] = guess.centre.y + reading.edge[block] * patch.rays[1][block];
     weight[block] = reading.sureness[block] * reading.sureness[block] * (0.1f + 0.9f * reading.uncovered[block]);
   }
-  const float hidden = 1 - reading.uncovered.sum() / kPatchRays, reliance = 4 * hidden * hidden * hidden;
   return fit_ellipse({x.blocks, y.blocks, weight.blocks},
                      {.tolerance = 0.18f * guess.radius() * mean(reading.edge, weight),
-                      .shape = hint.shape,
-                      .shape_weight = reliance * hint.shape_weight,
-                      .size_weight = reliance * hint.size_weight,
+                      .hint = hint.for_arc(reading.uncovered.sum(), kPatchRays),
                       .hypotheses = 8});
 }
 
@@ -65,9 +62,9 @@ void try_without_lid(const ImageView& image, Candidate& candidate) {
   if (candidate.uncovered.sum() > 0.85f * kEdgeRays || candidate.outline.support < 0.3f) return;
   Ring<kEdgeRays> all;
   all.blocks.fill(splat(1));
-  Outline whole = fine_outline(image, candidate.outline.ellipse, candidate.step, all, {});
+  Outline whole = fine_outline(image, candidate.outline.ellipse, candidate.step, all, kRound);
   const float wanted = std::max(0.82f, candidate.outline.support + 0.2f);
-  if (whole.support > wanted - 0.15f) whole = fine_outline(image, whole.ellipse, candidate.step, all, {});
+  if (whole.support > wanted - 0.15f) whole = fine_outline(image, whole.ellipse, candidate.step, all, kRound);
   if (whole.support > wanted) candidate.outline = whole, candidate.uncovered = all;
 }
 
@@ -107,14 +104,19 @@ std::optional<Candidate> examine(const ImageView& image, Ellipse guess, const Ex
   return candidate;
 }
 
-std::optional<Candidate> carry_over(const ImageView& image, const Candidate& last, const ShapeHint& hint) {
-  Candidate candidate = last;
-  const Outline& outline = candidate.outline =
-      fine_outline(image, last.outline.ellipse, last.step, last.uncovered, hint);
-  const bool steady = difference(last.outline.ellipse, outline.ellipse) < 0.15f * outline.ellipse.radius();
-  if (!steady || outline.support < std::max(last.outline.support - 0.07f, 0.6f)) return std::nullopt;
-  candidate.glints = glints_of(image, outline);
-  return candidate;
+bool carry_over(const ImageView& image, const ShapeHint& hint, Candidate& pupil) {
+  const Outline& last = pupil.outline;
+  image.prefetch(last.ellipse.centre, (1 + 8 * pupil.step) * last.ellipse.a + 2);
+  const Outline outline = fine_outline(image, last.ellipse, pupil.step, pupil.uncovered, hint);
+  const bool steady = difference(last.ellipse, outline.ellipse) < 0.15f * outline.ellipse.radius();
+  if (!steady || outline.support < std::max(last.support - 0.07f, 0.6f)) return false;
+  pupil.outline = outline;
+  if (!pupil.glints_steady || !follow_glints(image, outline.ellipse, pupil.glints)) {
+    const int before = pupil.glints.count;
+    pupil.glints = glints_of(image, outline);
+    pupil.glints_steady = pupil.glints.count == before;
+  }
+  return true;
 }
 
 }  // namespace eyes

@@ -17,14 +17,15 @@ struct Look {
 
 struct Candidate {
   Outline outline;
-  float log_odds = 0;         // that this is a pupil, from this picture alone
-  float openness = 0;         // of the lids around it
-  Ring<kEdgeRays> uncovered;  // 0 to 1 for each ray: in view and not under a lid
-  float step = 0;             // that suited this edge, as for `fine_outline`
+  float log_odds = 0;          // that this is a pupil, from this picture alone
+  float openness = 0;          // of the lids around it
+  Ring<kEdgeRays> uncovered;   // 0 to 1 for each ray: in view and not under a lid
+  float step = 0;              // that suited this edge, as for `fine_outline`
+  bool glints_steady = false;  // as many as in the frame before
   Glints glints;
 
   // On or beside it: further out, skin sparkles too.
-  bool has_glints() const { return glints.count > 0 && outline.ellipse.reach(glints.points[0]) < 2; }
+  bool has_glints() const { return glints.count > 0 && outline.ellipse.reach(glints.spots[0].centre) < 2; }
 };
 
 struct ExamineOptions {
@@ -36,7 +37,7 @@ struct ExamineOptions {
 // The network walks `guess` onto the pupil that it lies in, and the edge points then place it to a fraction of a pixel.
 std::optional<Candidate> examine(const ImageView& image, Ellipse guess, const ExamineOptions& options);
 
-// `last` in a new frame, by its edge points alone. Gives nothing if it has moved far or less of it shows.
-std::optional<Candidate> carry_over(const ImageView& image, const Candidate& last, const ShapeHint& hint);
+// Moves `pupil` to the next frame by its edge points alone. False, and no change, if it went far or less of it shows.
+bool carry_over(const ImageView& image, const ShapeHint& hint, Candidate& pupil);
 
 }  // namespace eyes

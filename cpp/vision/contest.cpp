@@ -41,8 +41,9 @@ void Contest::enter_blobs(std::span<const Blob> blobs, bool thorough) {
 }
 
 const Contest::Entry& Contest::best() const {
-  return *std::ranges::max_element(entries(), {},
-                                   [](const Entry& entry) { return precedence(entry.candidate, entry.log_odds); });
+  return *std::ranges::max_element(entries(), {}, [this](const Entry& entry) {
+    return is_iris(entry) ? -INFINITY : precedence(entry.candidate, entry.log_odds);
+  });
 }
 
 const Contest::Entry& Contest::audited() const {
@@ -52,7 +53,7 @@ const Contest::Entry& Contest::audited() const {
     const Ellipse& ellipse = rival.outline.ellipse;
     // However clear a spot is, it does not take over from a pupil that a lid has made less so.
     const bool spot = ellipse.a < 0.8f * followed.a && followed.reach(ellipse.centre) > 1 && !rival.has_glints();
-    return spot ? -INFINITY : precedence(rival, rival.log_odds) + (&entry == entries_ ? 1 : 0);
+    return spot || is_iris(entry) ? -INFINITY : precedence(rival, rival.log_odds) + (&entry == entries_ ? 1 : 0);
   });
 }
 
@@ -67,6 +68,16 @@ void Contest::enter(const Ellipse& guess, float head_start, bool alone) {
     if (difference(guess, candidate->outline.ellipse) < 0.7f * guess.a) remembered = std::max(remembered, head_start);
   }
   entries_[count_++] = {*candidate, candidate->log_odds + remembered};
+}
+
+// Whether a pupil of its own stands within it, on ground as grey as the rest of it.
+bool Contest::is_iris(const Entry& entry) const {
+  const Outline& around = entry.candidate.outline;
+  return std::ranges::any_of(entries(), [&](const Entry& other) {
+    const Outline& within = other.candidate.outline;
+    return other.log_odds >= kAccepted && within.support > 0.4f && within.ellipse.a < 0.8f * around.ellipse.a &&
+           around.ellipse.reach(within.ellipse.centre) < 0.8f && around.inner > (within.inner + within.outer) / 2;
+  });
 }
 
 // Whether a blob would only lead to a pupil that is already entered.

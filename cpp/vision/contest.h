@@ -43,6 +43,7 @@ class Contest {
 
  private:
   void enter(const Ellipse& guess, float head_start, bool alone);
+  bool is_iris(const Entry& entry) const;
   bool covers(const Blob& blob) const;
 
   const ImageView& image_;

@@ -117,10 +117,10 @@ class Problem {
     }
     for (auto* padded : {x_, y_, w_}) store(padded + count_, Floats{});
     per_tolerance_ = (scale_ / options.tolerance) * (scale_ / options.tolerance);
-    const Ellipse& shape = options.shape;
+    const Ellipse& shape = options.hint.shape;
     const float elongation = (shape.a * shape.a - shape.b * shape.b) / (shape.a * shape.a + shape.b * shape.b);
     prior_ = {elongation * (shape.axis.y * shape.axis.y - shape.axis.x * shape.axis.x),
-              -2 * elongation * shape.axis.x * shape.axis.y, options.shape_weight};
+              -2 * elongation * shape.axis.x * shape.axis.y, options.hint.shape_weight};
   }
 
   int count() const { return count_; }
@@ -133,12 +133,14 @@ class Problem {
       const Floats x = load<Floats>(x_ + i), y = load<Floats>(y_ + i), weight = load<Floats>(w_ + i);
       equations.add(x, y, around ? weight * closeness(*around, x, y) : weight);
     }
-    if (around && options_.size_weight > 0) {
+    if (around && options_.hint.size_weight > 0) {
       // The depth at the centre sets the size, and does not change to first order when the centre moves.
       Floats x, y;
       around->centre(x, y);
-      const float a2 = options_.shape.a * options_.shape.a, b2 = options_.shape.b * options_.shape.b;
-      equations.add(x, y, splat(options_.size_weight / kLanes), splat(-2 * a2 * b2 / (a2 + b2) / (scale_ * scale_)));
+      const float a2 = options_.hint.shape.a * options_.hint.shape.a,
+                  b2 = options_.hint.shape.b * options_.hint.shape.b;
+      equations.add(x, y, splat(options_.hint.size_weight / kLanes),
+                    splat(-2 * a2 * b2 / (a2 + b2) / (scale_ * scale_)));
     }
     equations.merge_lanes();
     return equations.solve(prior_);

@@ -11,13 +11,26 @@ namespace eyes {
 
 inline constexpr int kMaxFitPoints = 512;
 
+// What to lean towards where the points leave it open. Weights are in points' worth.
+struct ShapeHint {
+  Ellipse shape{{}, 1, 1};
+  float shape_weight = 0;  // of its axis ratio and angle
+  float size_weight = 0;
+
+  // For an outline of which `shown` points out of `count` show: no pull on a whole one, and a strong one on an arc.
+  ShapeHint for_arc(float shown, int count) const {
+    const float hidden = 1 - shown / count, reliance = count / 8.f * hidden * hidden * hidden;
+    return {shape, reliance * shape_weight, reliance * size_weight};
+  }
+};
+
+inline constexpr ShapeHint kRound{.shape_weight = 1};  // all that is known of an unseen pupil
+
 struct EllipseFitOptions {
-  float tolerance = 1;      // pixels; further points are outliers. Too tight loses noisy edges, too loose takes lids.
-  float outside_cost = 1;   // of an outlier outside the ellipse, against 1 inside: what hides a shape only cuts into it
-  Ellipse shape{{}, 1, 1};  // the axis ratio and angle to lean towards where the points leave them open
-  float shape_weight = 0;   // how hard, in points' worth
-  float size_weight = 0;    // the same for the size of `shape`
-  int hypotheses = 64;      // subsets to try when the points are not all on one ellipse; a multiple of 8
+  float tolerance = 1;     // pixels; further points are outliers. Too tight loses noisy edges, too loose takes lids.
+  float outside_cost = 1;  // of an outlier outside the ellipse, against 1 inside: what hides a shape only cuts into it
+  ShapeHint hint;
+  int hypotheses = 64;  // subsets to try when the points are not all on one ellipse; a multiple of 8
   uint32_t seed = 1;
 };
 

@@ -47,11 +47,11 @@ float EyeMemory::log_odds(const Candidate& candidate) const {
 }
 
 ShapeHint EyeMemory::hint(Point centre) const {
-  if (!whole_ || !recent()) return {};
+  if (!whole_ || !recent()) return kRound;
   // The slant changes as the eye turns; the major axis does not.
   const float moved = distance(pupil_->centre, centre) / (0.75f * pupil_->a),
               trust = 1 / (1 + moved * moved * moved * moved);
-  if (trust < 0.05f) return {};
+  if (trust < 0.05f) return kRound;
   return {*pupil_, 1 + 60 * trust, 60 * trust / (1 + 9 * age_ * age_)};
 }
 

@@ -26,10 +26,8 @@ Finding PupilFinder::find(const ImageView& image, double t, std::vector<Look>* l
   advance(image, t);
   if (last_) {
     const Ellipse& ellipse = last_->outline.ellipse;
-    image.prefetch(image.window(ellipse.centre, std::min(glint_reach(image, ellipse) + 8, 128.f)));
-    if (const auto same = until_reading_ > 0 ? carry_over(image, *last_, memory_.hint(ellipse.centre)) : std::nullopt) {
-      return found(*(last_ = same));
-    }
+    if (until_reading_ > 0 && carry_over(image, memory_.hint(ellipse.centre), *last_)) return found(*last_);
+    image.prefetch(ellipse.centre, glint_reach(image, ellipse) + 8);
   }
   return look(image, looks);
 }
@@ -38,6 +36,7 @@ Finding PupilFinder::look(const ImageView& image, std::vector<Look>* looks) {
   Contest contest(image, memory_, looks);
   const auto earlier = last_ ? last_->outline.ellipse : memory_.recent();
   if (earlier) contest.enter_earlier(*earlier, last_.has_value());
+  const int glints_before = last_ ? last_->glints.count : -1;
   last_.reset();
 
   // No audit during a blink, when a decoy would have no rival.
@@ -57,7 +56,9 @@ Finding PupilFinder::look(const ImageView& image, std::vector<Look>* looks) {
   if (!sure) until_audit_ = std::min(until_audit_, kFirstAudit);
   until_reading_ = pupil.log_odds >= kSure ? kReadingPeriod : 0;
   left_picture_ = touches_border(pupil.outline.ellipse, image) && pupil.openness > 0.5f;
-  return found(*(last_ = pupil));
+  last_ = pupil;
+  last_->glints_steady = pupil.glints.count == glints_before;
+  return found(pupil);
 }
 
 const Candidate& PupilFinder::finish_audit(const Contest& contest) {

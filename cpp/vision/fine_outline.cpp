@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "vision/ellipse_fit.h"
-
 namespace eyes {
 namespace {
 
@@ -113,7 +111,7 @@ Outline fine_outline(const ImageView& image, const Ellipse& guess, float step, c
     ripple[block] = lesser(magnitude(band.grey[1][block] - innermost[block]), splat(25));
   }
   const float dark = quantile(innermost, uncovered, 0.45f);
-  Outline outline{guess, 0, mean(outermost, uncovered), 2 * mean(ripple, uncovered), kSteps * step};
+  Outline outline{guess, 0, dark, mean(outermost, uncovered), 2 * mean(ripple, uncovered), kSteps * step};
   Edges edges;
   for (int block = 0; block < Values::kBlocks; ++block) {
     find_edges(image, band, dark, block, edges);
@@ -129,14 +127,9 @@ Outline fine_outline(const ImageView& image, const Ellipse& guess, float step, c
   const float blur = band.step * contrast / std::max(mean(edges.slope, weight), contrast / kSteps);
   outline.outer = dark + contrast, outline.blur = blur / guess.radius();
   const float tolerance = 0.3f + 0.025f * guess.radius() + 0.06f * blur;
-  const float hidden = 1 - weight.sum() / kEdgeRays, reliance = 8 * hidden * hidden * hidden;
-  const auto ellipse =
-      fit_ellipse({edges.x.blocks, edges.y.blocks, weight.blocks}, {.tolerance = tolerance,
-                                                                    .outside_cost = 1.5f,
-                                                                    .shape = hint.shape,
-                                                                    .shape_weight = reliance * hint.shape_weight,
-                                                                    .size_weight = reliance * hint.size_weight,
-                                                                    .hypotheses = 16});
+  const auto ellipse = fit_ellipse(
+      {edges.x.blocks, edges.y.blocks, weight.blocks},
+      {.tolerance = tolerance, .outside_cost = 1.5f, .hint = hint.for_arc(weight.sum(), kEdgeRays), .hypotheses = 16});
   if (!ellipse) return outline;
 
   Values on_edge;

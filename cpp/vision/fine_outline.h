@@ -1,7 +1,7 @@
 // Sub-pixel edge points near a guessed ellipse, and the ellipse through them.
 #pragma once
 
-#include "vision/ellipse.h"
+#include "vision/ellipse_fit.h"
 #include "vision/image.h"
 #include "vision/ring.h"
 
@@ -10,16 +10,10 @@ namespace eyes {
 inline constexpr int kEdgeRays = 64;
 inline constexpr float kFinestStep = 0.55f;  // pixels between the samples across an edge
 
-// What to assume for the part of an outline that is hidden. Weights are in edge points, with half of it hidden.
-struct ShapeHint {
-  Ellipse shape{{}, 1, 1};
-  float shape_weight = 1;
-  float size_weight = 0;
-};
-
 struct Outline {
   Ellipse ellipse;
   float support = 0;  // share of the outline that lies on a clean edge
+  float inner = 0;    // grey level just inside
   float outer = 0;    // grey level just outside
   float noise = 0;    // of the grey levels inside
   float blur = 0;     // width of the edge, in radii

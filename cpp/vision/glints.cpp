@@ -9,16 +9,22 @@ namespace {
 
 constexpr int kRingRays = 16;
 constexpr int kPathSteps = 16;
-constexpr int kMaxPeaks = 64;  // bounds the work on a picture that is all speckle
+constexpr int kMaxPeaks = 128;  // bounds the work on a picture that is all speckle
 
-struct Spot {
-  Point centre;
-  float radius;
+struct Peak {
+  Point place;
+  float level;
+  bool far;  // from the pupil
+};
+
+struct Spot : Glint {
   float unevenness;  // of the ring around it: the standard deviation of its grey levels
 };
 
-// The centroid of what stands above `floor` within `radius` of `around`.
-Point centroid(const ImageView& image, Point around, float radius, float floor) {
+// Moves a glint to the centroid of what stands above its floor, and weighs that.
+void move_to_centroid(const ImageView& image, Glint& glint) {
+  const Point around = glint.centre;
+  const float radius = glint.radius + 0.5f, floor = glint.floor;
   const Window window = image.window(around, radius);
   Floats mass{}, xs{}, ys{};
   for (int next = window.left; next <= window.right; next += kLanes) {
@@ -32,8 +38,23 @@ Point centroid(const ImageView& image, Point around, float radius, float floor) 
       mass += share, xs += share * dx, ys += share * dy;
     }
   }
-  const float sum = total(mass) + 1e-6f;
-  return {around.x + total(xs) / sum, around.y + total(ys) / sum};
+  glint.mass = total(mass) + 1e-6f;
+  glint.centre = {around.x + total(xs) / glint.mass, around.y + total(ys) / glint.mass};
+}
+
+void settle(const ImageView& image, Glint& glint) {
+  const Point start = glint.centre;
+  move_to_centroid(image, glint);
+  if (distance(start, glint.centre) > 0.7f) move_to_centroid(image, glint);
+}
+
+// By insertion: from one frame to the next they are in order already.
+void sort_from(Point centre, std::span<Glint> glints) {
+  for (size_t next = 1; next < glints.size(); ++next) {
+    for (size_t i = next; i > 0 && distance(glints[i].centre, centre) < distance(glints[i - 1].centre, centre); --i) {
+      std::swap(glints[i], glints[i - 1]);
+    }
+  }
 }
 
 // Whether two opposite places on the ring are both `bright`, as along a wet lid's margin.
@@ -64,9 +85,9 @@ std::optional<Spot> spot_at(const ImageView& image, Point centre, float peak, fl
       if (total(unlit) < kRingRays / 2) return std::nullopt;
       const float level = total(ground) / kRingRays, base = std::max(level + 0.25f * (peak - level), dark);
       if (on_ridge(ring, level + 0.3f * (peak - level))) return std::nullopt;
-      const Point first = centroid(image, centre, radius + 0.5f, base);
-      return Spot{distance(first, centre) < 0.7f ? first : centroid(image, first, radius + 0.5f, base), radius,
-                  std::sqrt(std::max(total(squares) / kRingRays - level * level, 0.f))};
+      Spot spot{{centre, radius, base}, std::sqrt(std::max(total(squares) / kRingRays - level * level, 0.f))};
+      settle(image, spot);
+      return spot;
     }
     centre = {centre.x + radius * total(xs) * (1.5f / kRingRays), centre.y + radius * total(ys) * (1.5f / kRingRays)};
   }
@@ -141,28 +162,51 @@ Glints find_glints(const ImageView& image, const Ellipse& pupil, float iris_leve
   const float height = std::max({0.33f * headroom, std::min(0.75f * headroom, 55.f), 4 * noise});
   const auto grey = [](float level) { return static_cast<uint8_t>(std::clamp(level, 0.f, 254.f)); };
 
-  Spot spots[kMaxPeaks];
-  int count = 0, peaks = 0;
-  const auto known = [&](Point place) {
-    return std::any_of(spots, spots + count,
-                       [&](const Spot& spot) { return distance(spot.centre, place) < spot.radius; });
-  };
+  // Tears and skin sparkle too, but further out and mostly fainter than the LEDs.
+  Peak peaks[kMaxPeaks];
+  int seen = 0;
+  float brightest = 0;
   const Window window = image.window(pupil.centre, reach, ring);
-  for_each_peak(image, window, ring, grey(iris_level + height), grey(0.7f * height), [&](Point place, float peak) {
-    // Tears and skin sparkle too, but further out and mostly fainter than the LEDs.
+  for_each_peak(image, window, ring, grey(iris_level + height), grey(0.7f * height), [&](Point place, float level) {
     const float away = distance(place, pupil.centre) / reach;
-    if (away > 1 || peak < iris_level + away * 0.65f * headroom || known(place) || ++peaks > kMaxPeaks) return;
-    const auto spot = spot_at(image, place, peak, dark, max_radius);
-    if (!spot || known(spot->centre) || !on_cornea(image, pupil, spot->centre, dark, spot->radius + 0.5f)) return;
-    // That far out, an uneven ring is a lid's edge.
-    if (away > 0.5f && pupil.reach(place) > 1.5f && spot->unevenness > 0.09f * iris_level + 6 + noise) return;
-    spots[count++] = *spot;
+    if (away > 1 || level < iris_level + away * 0.65f * headroom) return;
+    brightest = std::max(brightest, level);
+    const bool far = away > 0.5f && pupil.reach(place) > 1.5f;
+    if (seen < (far ? kMaxPeaks / 2 : kMaxPeaks)) peaks[seen++] = {place, level, far};
   });
 
-  std::ranges::sort(spots, spots + count, {}, [&](const Spot& spot) { return distance(spot.centre, pupil.centre); });
+  Glint spots[kMaxPeaks];
+  int count = 0;
+  const auto known = [&](Point place) {
+    return std::any_of(spots, spots + count,
+                       [&](const Glint& spot) { return distance(spot.centre, place) < spot.radius; });
+  };
+  for (const auto& [place, level, far] : std::span(peaks, seen)) {
+    const float share = (level - iris_level) / (brightest - iris_level);
+    if ((far && share < 0.6f) || known(place)) continue;
+    const auto spot = spot_at(image, place, level, dark, max_radius);
+    if (!spot || known(spot->centre) || !on_cornea(image, pupil, spot->centre, dark, spot->radius + 0.5f)) continue;
+    // That far out, an uneven ring is a lid's edge, all the more around a faint spot.
+    if (far && spot->unevenness > (0.09f * iris_level + 6 + noise) * (share < 0.9f ? 0.55f : 1)) continue;
+    spots[count++] = *spot;
+  }
+
+  sort_from(pupil.centre, {spots, spots + count});
   Glints glints{.count = std::min(count, Glints::kMax)};
-  for (int i = 0; i < glints.count; ++i) glints.points[i] = spots[i].centre;
+  std::copy_n(spots, glints.count, glints.spots.begin());
   return glints;
+}
+
+bool follow_glints(const ImageView& image, const Ellipse& pupil, Glints& glints) {
+  const auto spots = std::span(glints.spots).first(glints.count);
+  for (Glint& glint : spots) {
+    const Glint before = glint;
+    settle(image, glint);
+    if (glint.mass < 0.7f * before.mass || 0.7f * glint.mass > before.mass) return false;
+    if (distance(before.centre, glint.centre) > 0.4f * glint.radius) return false;
+  }
+  sort_from(pupil.centre, spots);
+  return true;
 }
 
 std::optional<std::pair<int, int>> glint_pair(std::span<const Point> glints) {

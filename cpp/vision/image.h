@@ -54,8 +54,9 @@ struct ImageView {
   }
 
   // A new frame is not in the cache, and rays would wait for it line by line; these reads all wait at once.
-  void prefetch(const Window& window) const {
+  void prefetch(Point centre, float reach) const {
     constexpr int kLine = 64;
+    const Window window = this->window(centre, std::min(reach, 128.f));  // beyond that, rays skip most lines
     for (int y = window.top; y <= window.bottom; ++y) {
       const volatile uint8_t* line = row(y);
       for (int x = window.left; x < window.right + kLine; x += kLine) [[maybe_unused]]

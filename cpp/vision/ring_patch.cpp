@@ -23,8 +23,8 @@ RingPatch::RingPatch(const ImageView& image, const Ellipse& guess) {
     rays[0][block] = dx, rays[1][block] = dy;
   }
   const float dark = quantile(inner, 0.3f), contrast = std::abs(quantile(outer, 0.5f) - dark) + 2;
-  const float overall[] = {contrast / (dark + contrast + 8) * 2, 4 / std::sqrt(contrast), 4 / std::max(radius, 2.f),
-                           1 - guess.b / guess.a};
+  const float overall[] = {contrast / (dark + contrast + 8) * 2, 4 / std::sqrt(contrast),
+                           4 / std::clamp(radius, 2.f, 32.f), 1 - guess.b / guess.a};
   for (int block = 0; block < Values::kBlocks; ++block) {
     for (int step = 0; step < kPatchSteps; ++step) {
       // 0 in the pupil and 1 on the iris; skin and glints are squeezed below 3.

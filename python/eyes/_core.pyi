@@ -9,11 +9,15 @@ _Point = tuple[float, float]
 PATCH_REACHES: list[float]
 
 class Finder:
-    def find(self, image: NDArray[np.uint8], t: float) -> tuple[Any, ...] | int:
-        """A Pupil's fields, or the number of the reason for none. Raises TypeError unless pixels are adjacent bytes."""
+    def __init__(self, max_side: int) -> None: ...
+    def find(self, image: object, t: object, /) -> tuple[Any, ...] | int | None:
+        """A Pupil's fields, or the number of the reason for none.
+
+        None unless `image` is rows of adjacent bytes, up to `max_side` either way, and `t` is a float or None.
+        """
     def searcher(self) -> Any:
         """A capsule for `_gaze.Unattended`."""
-    def find_all(self, images: NDArray[np.uint8], times: ArrayLike) -> list[tuple[Any, ...] | int]:
+    def find_all(self, images: NDArray[Any], times: Sequence[float]) -> list[tuple[Any, ...] | int] | None:
         """The same for [N, H, W] images."""
 
 def looks(image: NDArray[np.uint8]) -> list[tuple[float, float, float, float, float, float]]:

@@ -200,7 +200,7 @@ def test_any_pictures_at_any_times_give_a_sound_answer(pictures, t):
 
 
 def test_the_portable_build_agrees_with_the_tuned_one(frame):
-    assert _vision.Finder().find(frame, 0)[:4] == pytest.approx(eyes.find_pupil(frame)[:4], abs=0.02)
+    assert _vision.Finder(512).find(frame, None)[:4] == pytest.approx(eyes.find_pupil(frame)[:4], abs=0.02)
 
 
 @given(st.integers(0, 10_000), st.floats(0.4, 1))

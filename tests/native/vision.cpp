@@ -25,7 +25,7 @@ void follows_a_pupil_and_its_glint() {
     CHECK(found.status == Status::kFound);
     CHECK(difference(found.pupil, pupil) < 0.4f);
     CHECK(found.glints.count == 1);
-    CHECK(distance(found.glints.points[0], {pupil.centre.x + 4.3f, pupil.centre.y - 5.6f}) < 0.2f);
+    CHECK(distance(found.glints.spots[0].centre, {pupil.centre.x + 4.3f, pupil.centre.y - 5.6f}) < 0.2f);
   }
   CHECK(finder.find(Scene(320, 240, 150).view(), 1).status == Status::kBlank);
 }

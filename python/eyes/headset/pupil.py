@@ -1,14 +1,14 @@
 """The pupil in one picture, and from frame to frame."""
 
-import math
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from eyes import _core
 from eyes.errors import EyesError
-from eyes.io.grey import as_grey
+from eyes.io.grey import MAX_SIDE, as_grey
 
 if TYPE_CHECKING:
     from eyes.io.table import Table
@@ -70,7 +70,7 @@ class PupilFinder:
     __slots__ = ("_find", "_finder", "openness", "reason")
 
     def __init__(self) -> None:
-        self._finder: Any = _core.Finder()
+        self._finder: Any = _core.Finder(MAX_SIDE)
         self._find: Any = self._finder.find
         self.reason: NoPupil | None = None
         self.openness = 0.0
@@ -82,16 +82,13 @@ class PupilFinder:
 
     def find(self, frame: ArrayLike, t: float | None = None) -> Pupil | None:
         """The pupil in the next frame, taken at `t` seconds. Frames may be grey or colour, of any depth."""
-        if t is None:
-            t = math.nan
-        try:
-            found = self._find(frame, t)
-        except TypeError:
+        found = self._find(frame, t)
+        if found is None:
             found = self._find(as_grey(frame), _as_seconds(t))
         if type(found) is int:
             self.reason, self.openness = REASONS[found], 0.0
             return None
-        self.reason, self.openness = None, found[-1]
+        self.reason, self.openness = None, found[7]
         return tuple.__new__(Pupil, found)
 
     def searcher(self) -> Any:
@@ -101,9 +98,14 @@ class PupilFinder:
     def find_all(self, frames: NDArray[Any], times: NDArray[Any]) -> list[Pupil | NoPupil]:
         """`find` on each of a stack of frames, without holding the GIL in between."""
         try:
-            finds = self._finder.find_all(frames, times)
-        except TypeError:
-            finds = [self._find(as_grey(frame), t) for frame, t in zip(frames, times, strict=True)]
+            seconds, count = [_as_seconds(t) for t in times], len(frames)
+        except TypeError as error:
+            raise EyesError(f"find_all takes a stack of frames and their times: {error}") from error
+        if len(seconds) != count:
+            raise EyesError(f"{count} frames need as many times, not {len(seconds)}")
+        finds = self._finder.find_all(frames, seconds) if isinstance(frames, np.ndarray) else None
+        if finds is None:
+            finds = [self._find(as_grey(frame), t) for frame, t in zip(frames, seconds, strict=True)]
         return [REASONS[found] if type(found) is int else tuple.__new__(Pupil, found) for found in finds]
 
 
@@ -112,8 +114,8 @@ def find_pupil(image: ArrayLike) -> Pupil | None:
     return PupilFinder().find(image)
 
 
-def _as_seconds(t: float) -> float:
+def _as_seconds(t: float | None) -> float:
     try:
-        return float(t)
-    except (TypeError, ValueError) as error:
+        return np.nan if t is None else float(t)
+    except (TypeError, ValueError, OverflowError) as error:
         raise EyesError(f"a frame's time is a number of seconds, not {t!r}") from error
