@@ -1,11 +1,13 @@
 """The samples are FFmpeg's encodings of one film: 30 frames in a second, 48 x 32, frame n's left half of grey 8 n."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -62,11 +64,39 @@ def test_a_video_cut_anywhere_is_refused_or_says_so(tmp_path_factory, name, shar
         assert np.all(np.diff(times) > 0) and (len(times) >= 27 or frames.warning)
 
 
-def test_a_stack_that_holds_more_than_its_pages_says_so(tmp_path):
-    cv2.imwrite(str(path := tmp_path / "stack.tif"), np.ones((200, 200), np.uint16))
-    assert len(list(frames := Frames(path))) == 1 and frames.warning is None
-    os.truncate(path, 50 << 30)  # ImageJ lists only a large stack's first page; nor may the file be read whole
-    assert len(list(frames := Frames(path))) == 1 and "only 1 of its pages" in frames.warning
+STACK = np.random.default_rng(0).integers(0, 4096, (6, 20, 30, 3), np.uint16)
+
+
+@pytest.mark.parametrize(
+    ("stored", "options"),
+    [
+        (STACK[..., 0], {"bigtiff": True, "byteorder": ">", "compression": "zlib"}),
+        (STACK[..., 0], {"imagej": True, "truncate": True, "byteorder": ">"}),  # as ImageJ saves over 4 GB
+        (65535 - STACK[..., 0], {"photometric": "miniswhite"}),
+        (STACK[..., ::-1], {"photometric": "rgb"}),
+        (np.moveaxis(STACK[..., ::-1], 3, 1), {"photometric": "rgb", "planarconfig": "separate"}),
+    ],
+)
+def test_each_kind_of_stack_gives_its_pages(tmp_path, stored, options):
+    tifffile.imwrite(tmp_path / "stack.tif", stored, **options)
+    frames = Frames(tmp_path / "stack.tif")
+    np.testing.assert_array_equal([image for _, image in frames], STACK if stored.ndim == 4 else STACK[..., 0])
+    assert frames.warning is None
+
+
+@given(st.sampled_from(["opencv", "imagej", "plain"]), st.floats(0, 1))
+def test_a_stack_cut_anywhere_is_refused_or_says_so(tmp_path_factory, writer, share):
+    path, pages = tmp_path_factory.getbasetemp() / "stack.tif", STACK[..., 0]
+    if writer == "opencv":
+        cv2.imwritemulti(str(path), list(pages))
+    else:
+        tifffile.imwrite(path, pages, imagej=writer == "imagej")
+    os.truncate(path, round(share * path.stat().st_size))
+    with suppress(EyesError):
+        frames = Frames(path)
+        images = [image for _, image in frames]
+        assert all(not image.any() or np.array_equal(image, page) for image, page in zip(images, pages, strict=False))
+        assert frames.warning or np.array_equal(images, pages)
 
 
 def test_what_is_no_recording_is_named(tmp_path, monkeypatch):

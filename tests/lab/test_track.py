@@ -121,6 +121,11 @@ def test_bad_input_gets_one_line(command, tmp_path, content):
     assert not (tmp_path / "p.csv").exists()
 
 
+def test_a_huge_picture_is_refused_by_its_header(command, tmp_path):
+    (tmp_path / "huge.pgm").write_bytes(b"P5 30000 30000 255 ")
+    assert "the limit is 16384" in command("eyes", "track", tmp_path / "huge.pgm", "-o", tmp_path / "p.csv").stderr
+
+
 def test_only_an_earlier_track_is_replaced_unasked(command, video, tmp_path):
     (output := tmp_path / "p.csv").write_text("my results")
     assert "--overwrite" in command("eyes", "track", video, "-o", output).stderr

@@ -34,6 +34,10 @@ def track(
 
     Example: eyes track videos/*.avi -o tracks
     """
+    from eyes.io.grey import MAX_SIDE
+
+    # Read as OpenCV loads. It then refuses a huge picture by its header; a library must leave that to its host.
+    os.environ.update(OPENCV_IO_MAX_IMAGE_WIDTH=str(MAX_SIDE), OPENCV_IO_MAX_IMAGE_HEIGHT=str(MAX_SIDE))
     from eyes.lab.overlay import with_overlay
     from eyes.lab.track import Recording, follow
     from eyes.maths.shapes import as_rate

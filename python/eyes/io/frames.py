@@ -6,18 +6,21 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from decimal import Decimal
-from itertools import islice, repeat
+from itertools import chain, groupby, islice, repeat
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from eyes.errors import EyesError
-from eyes.io.batch import core_count, run_batch
+from eyes.io.batch import run_batch
 from eyes.io.files import PathLike, as_path
-from eyes.io.grey import check_size
+from eyes.io.grey import MAX_SIDE, check_size
 from eyes.maths.shapes import as_rate
+
+if TYPE_CHECKING:
+    from eyes.io.tiff import Stack
 
 # Our errors name the file and the cause; the decoders' own chatter would only bury them.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -29,11 +32,11 @@ if "OPENCV_LOG_LEVEL" not in os.environ:
 
 IMAGE_SUFFIXES = {".bmp", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 MOST_IMAGES = 2_000_000  # in one folder
-_STACK_SUFFIXES = {".tif", ".tiff"}
 _UNTIMED_SUFFIXES = {".264", ".265", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"}  # FFmpeg makes up 25 a second
 _VIDEO_SUFFIXES = {".avi", ".m4v", ".mkv", ".mov", ".mp4", ".mpg", ".webm", ".wmv", *_UNTIMED_SUFFIXES}
-_BYTES_AT_ONCE = 64 << 20  # of decoded images; each read of a stack counts its way there from the first page
+_BYTES_AT_ONCE = 64 << 20  # of decoded images
 _MOST_FILES_AT_ONCE = 64
+_MOST_PAGES_BY_OPENCV = 10_000  # of a stack; its time grows with the cube of that
 _LONGEST_DAMAGE = 1000  # frames in a row that fail before a video counts as ended
 _OWN_DEPTH = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
 _TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays a text file as a film of a terminal
@@ -50,7 +53,9 @@ def read_image(path: PathLike) -> NDArray[Any]:
     _check_file(path := as_path(path))
     try:
         image = cv2.imread(opencv_path(path), _OWN_DEPTH)
-    except cv2.error:
+    except cv2.error as error:
+        if "CV_IO_MAX_IMAGE" in str(error):
+            raise EyesError(f"{path}: the image is too large; the limit is {MAX_SIDE} a side") from error
         image = None
     if image is None:
         raise EyesError(f"{path}: not an image that can be decoded")
@@ -111,7 +116,8 @@ class Frames:
         self.files = list_images(self.path) if os.path.isdir(self.path) else []  # noqa: PTH112 (this one never raises)
         if not self.files and self.path.suffix.lower() in IMAGE_SUFFIXES:
             self.files = [self.path]
-        self.pages = [_page_count(file) for file in self.files]  # frames in each of those
+        self._stacks = {file: stack for file in self.files if (stack := _stack(file))}
+        self.pages = [self._stacks[file].pages if file in self._stacks else 1 for file in self.files]  # frames in each
         self._stamped = False
         if self.files:
             self.count = sum(self.pages)
@@ -129,36 +135,24 @@ class Frames:
 
     def _images(self) -> Iterator[NDArray[Any]]:
         """A black picture stands in for one that cannot be read, so that the others keep their numbers."""
-        done, failed, first_error, image = 0, 0, None, np.zeros((64, 64), np.uint8)
-        while done < len(self.files):
-            at_once = min(_BYTES_AT_ONCE // image.nbytes, _MOST_FILES_AT_ONCE) if done else 0
-            for read in run_batch(read_image, self.files[done : done + max(at_once, min(core_count(), 4))]):
+        failed, first_error, image = 0, None, np.zeros((64, 64), np.uint8)
+        for is_stack, files in groupby(self.files, self._stacks.__contains__):
+            for read in chain.from_iterable(map(self._pages, files)) if is_stack else _read_ahead(list(files)):
                 if isinstance(read, EyesError):
                     failed, first_error = failed + 1, first_error or read
-                    if failed == len(self.files):
+                    if failed == self.count:
                         raise first_error
-                    self.warning = f"{first_error}; {failed} of {len(self.files)} images count as blank"
+                    self.warning = f"{first_error}; {failed} of {self.count} images count as blank"
                 yield (image := np.zeros_like(image) if isinstance(read, EyesError) else read)
-                if self.files[done].suffix.lower() in _STACK_SUFFIXES:
-                    yield from self._later_pages(self.files[done], self.pages[done], image)
-                done += 1
 
-    def _later_pages(self, file: Path, count: int, first: NDArray[Any]) -> Iterator[NDArray[Any]]:
-        done, size = 1, first.nbytes
-        while done < count:
-            at_once = min(max(_BYTES_AT_ONCE // first.nbytes, 1), count - done)
-            pages = cv2.imreadmulti(opencv_path(file), done, at_once, flags=_OWN_DEPTH)[1]
-            if not pages:
-                self.warning = f"{file}: {count - done} of its {count} pages cannot be decoded, and count as blank"
-                yield from repeat(np.zeros_like(first), count - done)
-                return
-            done, size = done + len(pages), size + sum(page.nbytes for page in pages)
-            yield from pages
-        if first.any() and file.stat().st_size > 3 * size + (1 << 20):
-            self.warning = (
-                f"{file}: only {count} of its pages can be read. It is cut short, or one of ImageJ's stacks "
-                "of over 4 GB; save that as an image sequence"
-            )
+    def _pages(self, file: Path) -> Iterator[NDArray[Any] | EyesError]:
+        from eyes.io.tiff import read_pages
+
+        count, cut_short, decodable = self._stacks[file]
+        if cut_short:
+            self.warning = f"{file}: the stack is cut short; kept {count} of its pages"
+        for number, page in enumerate(read_pages(file, count) if decodable else _pages_by_opencv(file, count)):
+            yield EyesError(f"{file}: page {number} cannot be decoded") if page is None else page
 
     @contextmanager
     def _video(self, *options: int) -> Iterator[cv2.VideoCapture]:
@@ -209,9 +203,37 @@ class Frames:
         return False
 
 
-def _page_count(image: Path) -> int:
-    is_stack = image.suffix.lower() in _STACK_SUFFIXES and os.path.isfile(image)  # noqa: PTH113 (this one never raises)
-    return max(cv2.imcount(opencv_path(image)), 1) if is_stack else 1
+def _stack(image: Path) -> "Stack | None":
+    """None for a lone picture."""
+    if image.suffix.lower() not in (".tif", ".tiff") or not os.path.isfile(image):  # noqa: PTH113 (never raises)
+        return None
+    from eyes.io.tiff import inspect_stack
+
+    stack = inspect_stack(image)
+    if stack and not stack.decodable and stack.pages > _MOST_PAGES_BY_OPENCV:
+        raise EyesError(f"{image}: so long a stack in this compression needs imagecodecs; run: pip install imagecodecs")
+    return stack if stack and (stack.pages > 1 or stack.cut_short) else None
+
+
+def _read_ahead(files: list[Path]) -> Iterator[NDArray[Any] | EyesError]:
+    """Each file's image, decoded on every core."""
+    done, at_once = 0, 1
+    while done < len(files):
+        images = run_batch(read_image, files[done : done + at_once])
+        largest = max((image.nbytes for image in images if not isinstance(image, EyesError)), default=_BYTES_AT_ONCE)
+        done, at_once = done + at_once, min(_BYTES_AT_ONCE // largest + 1, _MOST_FILES_AT_ONCE)
+        yield from images
+
+
+def _pages_by_opencv(file: Path, count: int) -> Iterator[NDArray[Any] | None]:
+    done, at_once = 0, 1
+    while done < count:
+        pages = cv2.imreadmulti(opencv_path(file), done, min(at_once, count - done), flags=_OWN_DEPTH)[1]
+        if not pages:
+            break
+        done, at_once = done + len(pages), _BYTES_AT_ONCE // pages[0].nbytes + 1
+        yield from pages
+    yield from repeat(None, count - done)
 
 
 def _check_file(path: Path) -> None:
