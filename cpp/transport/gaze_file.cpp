@@ -1,6 +1,8 @@
 #include "transport/gaze_file.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -26,7 +28,12 @@ int GazeWriter::open_file() {
   if (descriptor < 0 || fstat(descriptor, &found) != 0) return errno;
   if (found.st_uid != geteuid()) return EPERM;
   if (found.st_nlink > 1) return EMLINK;
-  if (!S_ISREG(found.st_mode) || found.st_size > static_cast<off_t>(sizeof(GazeFile))) return EEXIST;
+  if (!S_ISREG(found.st_mode)) return EEXIST;
+  if (found.st_size > static_cast<off_t>(sizeof(GazeFile))) {  // junk in shared memory; on a disk, somebody's file
+    struct statfs system;
+    if (fstatfs(descriptor, &system) != 0 || system.f_type != TMPFS_MAGIC) return EEXIST;
+    if (ftruncate(descriptor, sizeof(GazeFile)) != 0) return errno;
+  }
   if (const int error = posix_fallocate(descriptor, 0, sizeof(GazeFile))) return error;
   if (fchmod(descriptor, 0600) != 0 || !mapping_.map(descriptor, sizeof(GazeFile), true)) return errno;
   if (file().version != GazeFile::kVersion) file() = {0, GazeFile::kVersion, {}, {}};

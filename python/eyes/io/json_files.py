@@ -57,7 +57,7 @@ def write_json(path: PathLike, value: Any) -> None:
 def reading(what: str, stored: Any = None, version: int | None = None) -> Iterator[None]:
     """Refuses a `stored` dict newer than `version`, and turns whatever the block trips over into an EyesError."""
     try:
-        if version is not None and stored["version"] > version:
+        if version is not None and number(stored["version"]) > version:
             raise EyesError(f"the {what} is version {stored['version']}, from a newer release; this reads {version}")
         yield
     except KeyError as error:

@@ -1,7 +1,9 @@
 import math
 import os
 import struct
+import tempfile
 import threading
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -71,3 +73,10 @@ def test_nonsense_gives_finite_gaze_or_none(tmp_path_factory, content, size):
     if sample := GazeReader(path).latest():
         assert size == 128
         assert math.isfinite(sum([*sample[:3], *(sample.right.gaze or ()), *(sample.left.gaze or ())]))
+
+
+def test_junk_of_any_length_in_shared_memory_is_written_over():
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        (path := Path(folder, "gaze")).write_bytes(b"junk" * 1000)
+        GazeWriter(path).write(1.0, 2.0, 3.0, (2.0, 3.0), None)
+        assert GazeReader(path).latest()[:3] == (1, 2, 3) and path.stat().st_size == 128
