@@ -42,6 +42,10 @@ def test_a_turned_video_is_upright():
     assert last.shape[:2] == (48, 32) and last[:20].max() < 20 < 200 < last[28:].min()
 
 
+def test_a_16_bit_video_keeps_its_low_bits():
+    assert [image[0, 0] for _, image in Frames(SAMPLES / "deep.mkv")] == list(range(0, 240, 8))
+
+
 def test_a_video_is_read_past_its_damage(tmp_path):
     content = bytearray((SAMPLES / "whole.mp4").read_bytes())
     middle = (content.index(b"mdat") + len(content)) // 2

@@ -170,7 +170,10 @@ def test_a_folders_rows_name_their_files_and_a_stray_picture_moves_none(folder, 
     assert table["x"][:5] == pytest.approx(film[1][:5, 0], abs=0.5)
 
 
-def test_a_sensors_offset_does_not_hide_the_pupil(film):
+def test_a_sensors_offset_or_hot_pixels_do_not_hide_the_pupil(film):
+    hot = film[0][:5].astype(np.uint16)
+    hot[:, 0, :4] = 65535
+    assert eyes.track(hot)["x"] == pytest.approx(film[1][:5, 0], abs=0.5)
     assert eyes.track(film[0][:5] + np.uint16(32768))["x"] == pytest.approx(film[1][:5, 0], abs=0.5)
     assert eyes.track(np.full((50, 50), 900, np.uint16))["reason"][0] == "blank picture"
 

@@ -39,6 +39,7 @@ _MOST_FILES_AT_ONCE = 64
 _MOST_PAGES_BY_OPENCV = 10_000  # of a stack; its time grows with the cube of that
 _LONGEST_DAMAGE = 1000  # frames in a row that fail before a video counts as ended
 _OWN_DEPTH = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_ANYDEPTH
+_GREY_16 = int.from_bytes(b"Y1\0\x10", "little")
 _TEXT_CODEC = cv2.VideoWriter.fourcc(*"ansi")  # FFmpeg plays a text file as a film of a terminal
 
 
@@ -166,6 +167,8 @@ class Frames:
             width, height = video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)
             check_size(int(width), int(height), f"{self.path}: the video")
             video.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)  # its default differs between releases
+            if video.get(cv2.CAP_PROP_CODEC_PIXEL_FORMAT) == _GREY_16:
+                video.set(cv2.CAP_PROP_CONVERT_RGB, 0)  # which keeps the top 8 bits, where a 10-bit camera has only two
             yield video
         finally:
             video.release()

@@ -7,6 +7,7 @@ from eyes.errors import EyesError
 from eyes.maths.arrays import Image
 
 MAX_SIDE = 16384
+_HOT = 8  # times the brightness that 99.7% of a picture stays under; anything above that becomes white
 
 
 def as_grey(image: ArrayLike) -> Image:
@@ -45,6 +46,11 @@ def _as_bytes(pixels: np.ndarray) -> Image:
     if not np.isfinite(high - low):
         values[~np.isfinite(values)] = 0
         low, high = float(values.min()), float(values.max())
+    sample = np.sort(values[::8, ::8], axis=None)
+    usual = float(sample[(len(sample) - 1) * 997 // 1000])
+    if low < usual < low + (high - low) / _HOT:  # a few hot pixels, or a counter that the camera writes in a corner
+        high = low + _HOT * (usual - low)
+        np.minimum(values, high, out=values)
     # Keeping zero where it is keeps ratios of brightness, but a sensor's offset must not leave only a few grey levels.
     black = max(min(low, 0.0), low - (high - low))
     values -= black
