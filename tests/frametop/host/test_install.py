@@ -13,7 +13,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from eyes import EyesError
@@ -235,6 +235,8 @@ def test_a_version_1_journal_is_undone_and_other_journals_are_refused(tmp_path):
 
 
 @given(st.dictionaries(st.sampled_from(["version", "ours", "made"]), JSON))
+@example({"made": ["a\0"]})
+@example({"made": ["\ud800"]})
 def test_no_journal_does_harm(tmp_path_factory, changes):
     tracker = (tree := tmp_path_factory.mktemp("journal")) / "gaze/tracker"
     put(tracker / "ft-eyes", "theirs")

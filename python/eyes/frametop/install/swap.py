@@ -141,11 +141,9 @@ class Swap:
                 raise EyesError(f"{path}: written by a newer version of eyes; use that one")
             self._ours = {name: list(digests) for name, digests in journal["ours"].items()}
             self._made = list(journal["made"])
-            if any(
-                not Path(name).parts or Path(name).parts[0] == "/" or ".." in name
-                for name in [*self._ours, *self._made]
-            ):
-                raise ValueError("it names a path outside the tree")
+            for name in [*self._ours, *self._made]:
+                if not Path(name).parts or name.startswith("/") or ".." in name or b"\0" in os.fsencode(name):
+                    raise ValueError("it names a path outside the tree")
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
             raise EyesError(f"{path}: damaged ({error}); the originals are beside it") from error
 
