@@ -3,7 +3,10 @@ import os
 import resource
 import shutil
 import subprocess
+import sys
 import sysconfig
+import time
+from contextlib import suppress
 
 import msgpack
 import numpy as np
@@ -140,6 +143,20 @@ def test_an_export_that_fails_part_way_leaves_the_last_one_whole(export, analysi
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == dict.fromkeys(
         files, b"earlier"
     )
+
+
+def test_a_stopped_export_leaves_no_scratch_files(captures, tmp_path):
+    program = [sys.executable, "-m", "eyes", "export", captures[0].folder, "--format", "pupil", "-o", tmp_path / "out"]
+
+    def has_content(path):
+        with suppress(FileNotFoundError):
+            return path.stat().st_size
+
+    with subprocess.Popen(program) as export:
+        while not any(map(has_content, tmp_path.glob("out/.*pupil.pldata"))) and export.poll() is None:
+            time.sleep(0.002)
+        export.terminate()
+    assert not list(tmp_path.glob("out/.*"))
 
 
 def test_a_dataset_does_not_name_the_capture_that_calibrated_it(captures, tmp_path):

@@ -204,6 +204,11 @@ def test_without_a_tracker_the_page_says_so_and_refuses_strangers(page, tmp_path
             process.terminate()
 
 
+def test_the_demos_options_are_refused_without_it(command, tmp_path):
+    scratch = {"FT_EYES_SOCKET": f"none-{os.getpid()}", "FT_EYES_CAMS": str(tmp_path / "cams")}
+    assert "only for --demo" in command("eyes", "live", "--rate", 90, env=os.environ | scratch, timeout=120).stderr
+
+
 def test_validation_uses_other_dots_than_calibration():
     oval = np.array(sim.frametop_dots())[:, None, :2]
     assert degrees_between(oval, np.array(VALIDATION_DOTS)).min() > 3

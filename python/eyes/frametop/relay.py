@@ -76,7 +76,7 @@ def _why_no_gaze(client: Client, details: DetailsReader) -> str:
     if not any(health["rates"]):
         return f"waiting: ft-eyes gets no frames ({health['problem'] or 'is the headset on?'})"
     if not details.subscribed:
-        return f"waiting: ft-eyes has not taken this stream on; it serves {MOST_SUBSCRIBERS} pages and streams at most"
+        return f"waiting: ft-eyes has yet to take this stream on (it serves up to {MOST_SUBSCRIBERS} at once)"
     if not status["calibration"]:
         return "ft-eyes is not calibrated: sending pupils and lids, but no gaze"
     return "no gaze: neither eye is seen"

@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import math
+import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
@@ -17,7 +18,7 @@ from numpy.typing import ArrayLike
 
 import eyes
 from eyes.errors import EyesError
-from eyes.io.files import PathLike, make_folder, refuse_existing, replacing
+from eyes.io.files import PathLike, as_path, make_folder, refuse_existing, replacing
 from eyes.io.table import Table
 
 BIDS_VERSION = "1.11.1"
@@ -47,7 +48,7 @@ def run_prefix(root: PathLike, subject: str, task: str, *, session: str | None =
         if label is not None and not re.fullmatch("[0-9A-Za-z]+", label):
             raise EyesError(f"{label!r} cannot be a BIDS {entity} label: use only letters and digits")
     parts = [f"{entity}-{label}" for entity, label in labels.items() if label is not None]
-    return Path(root, *parts[:-1], datatype, "_".join(parts)).expanduser()
+    return as_path(root).joinpath(*parts[:-1], datatype, "_".join(parts))
 
 
 def physio_path(prefix: PathLike, number: int = 1) -> Path:
@@ -60,7 +61,7 @@ def write_physio(prefix: PathLike, recordings: Sequence[EyeRecording], *, overwr
 
     Overwriting replaces all of the run's eye-tracking files, so that no older eye or event stays beside the new ones.
     """
-    prefix, recorded = Path(prefix).expanduser(), [recording.eye for recording in recordings]
+    prefix, recorded = as_path(prefix), [recording.eye for recording in recordings]
     if not recorded or len(set(recorded) & {"left", "right", "cyclopean"}) != len(recorded):
         raise EyesError(f"{prefix}: BIDS takes left, right and cyclopean, each at most once, not {recorded}")
     contents: dict[Path, bytes] = {}
@@ -88,7 +89,7 @@ def write_dataset(root: PathLike, name: str, readme: str, *, derivative: bool = 
         "DatasetType": "derivative" if derivative else "raw",
         "GeneratedBy": [{"Name": "eyes", "Version": eyes.__version__}],
     }
-    root = Path(root).expanduser()
+    root = as_path(root)
     if not (root / "dataset_description.json").exists():
         _write({root / "dataset_description.json": _json(description)})
     if not any(root.glob("README*")):
@@ -153,4 +154,7 @@ def _write(contents: Mapping[Path, bytes]) -> None:
     with ExitStack() as stack:
         for path, content in contents.items():
             make_folder(path.parent, private=False)
-            stack.enter_context(replacing(path)).write_bytes(content)
+            with stack.enter_context(replacing(path)).open("wb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import uuid
 from array import array
 from collections.abc import Iterable
@@ -37,6 +38,9 @@ def write_recording(folder: PathLike, datums: Iterable[Datum], name: str, unix_o
                 stream = datum["topic"].partition(".")[0]
                 files[stream].write(pack((datum["topic"], pack(datum))))
                 times[stream].append(datum["timestamp"])
+            for file in files.values():  # the slow part, before any file takes its place
+                file.flush()
+                os.fsync(file)
         for stream, stamps in times.items():
             np.save(scratch[f"{stream}_timestamps.npy"], stamps)
         start = min(min(stamps, default=math.inf) for stamps in times.values())

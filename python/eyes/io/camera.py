@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Self
@@ -17,20 +17,15 @@ from eyes.errors import EyesError
 from eyes.io.files import PathLike
 from eyes.io.frames import Frames, cv2
 from eyes.io.grey import as_grey
-from eyes.io.mjpeg import fetch_pictures, shown_address
+from eyes.io.mjpeg import shown_address
+from eyes.io.sources import Shot, device_shots, stream_shots, video_shots
 
 # Seconds.
 STALLED_AFTER = 5.0
 RETRY_EVERY = 0.25
-OLDEST_STAMP = 0.5  # a driver's stamp that is older than this is on some other clock
 
-# Frames a second.
-IMAGE_RATE = 30.0  # for images, which have no times of their own
-RATES = 0.1, 1000  # that can be asked for
-
-MOST_UNDECODED = 20  # in a row, before the user is told
-
-_Shot = tuple[float, NDArray[Any] | bytes]  # a JPEG is decoded only if somebody reads it
+RATES = 0.1, 1000  # frames a second that can be asked for
+MOST_UNDECODED = 20  # JPEGs in a row, before the user is told
 
 
 class Camera:
@@ -72,26 +67,25 @@ class Camera:
         self.problem: str | None = None
         self.ended = False  # no frame will follow the unread one, if any
         self.count = 0  # frames received, read or not
-        self._grey, self._clock, self._report = grey, clock, report
+        self._grey, self._report = grey, report
         self._undecoded = 0  # JPEGs in a row
-        self._newest: _Shot | None = None
+        self._newest: Shot | None = None
         self._failure: Exception | None = None
         self._changed, self._closing = threading.Condition(), threading.Event()
         self._reconnects, self._remote = True, bool(re.match(r"https?://", text, re.IGNORECASE))
         if self._remote:
             self.name = shown_address(text)
-            self._open = lambda: self._stream(text)
+            self._open = lambda: stream_shots(text, STALLED_AFTER, clock)
         elif "://" in text:
             raise EyesError(f"{shown_address(text)}: only http and https addresses of MJPEG streams can be read")
         elif re.search(r"@|:\d", text) and not os.path.lexists(text) and not text.startswith(("/", "~", ".")):
             raise EyesError(f"{shown_address(f'://{text}')[3:]}: no such file, and an address starts with http://")
         elif _is_device(source):
             self.name = f"camera {text}"
-            self._open = lambda: self._device(int(text) if text.isdecimal() else text, size, rate)
+            self._open = lambda: device_shots(text, size, rate, clock)
         else:
-            frames = Frames(text, rate)
-            frames.rate = frames.rate or IMAGE_RATE
-            self._open, self._reconnects = lambda: self._play(frames, loop, start), False
+            frames, self._reconnects = Frames(text, rate), False
+            self._open = lambda: video_shots(frames, loop, start, clock, self._closing.wait, report)
         self._patient = wait and self._reconnects
         self._thread = threading.Thread(target=self._run, name=self.name, daemon=True)
         self._thread.start()
@@ -179,54 +173,6 @@ class Camera:
         with self._changed:
             self.ended = True
             self._changed.notify_all()
-
-    def _stream(self, address: str) -> Generator[_Shot]:
-        pictures = 0
-        with closing(fetch_pictures(address, STALLED_AFTER)) as stream:
-            for picture in stream:
-                pictures += 1
-                yield self._clock(), picture
-        raise EyesError(f"{self.name}: " + ("the stream ended" if pictures else "sent no JPEG picture"))
-
-    def _device(self, device: int | str, size: tuple[int, int] | None, rate: float | None) -> Generator[_Shot]:
-        node = Path(f"/dev/video{device}" if isinstance(device, int) else device)
-        if not node.exists():
-            raise EyesError(f"{self.name}: there is no {node}; is it plugged in?")
-        if not os.access(node, os.R_OK | os.W_OK):
-            raise EyesError(f"{self.name}: no permission to use {node}; join the group that owns it, usually video")
-        capture = cv2.VideoCapture(str(node.resolve()), cv2.CAP_V4L2)
-        try:
-            if size or rate:  # uncompressed, USB 2 carries only ten 720p frames a second
-                capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"MJPG"))
-            if size:
-                capture.set(cv2.CAP_PROP_FRAME_WIDTH, size[0])
-                capture.set(cv2.CAP_PROP_FRAME_HEIGHT, size[1])
-            if rate:
-                capture.set(cv2.CAP_PROP_FPS, rate)
-            while (image := capture.read()[1]) is not None:
-                age = time.monotonic() - capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-                yield self._clock() - (age if 0 <= age < OLDEST_STAMP else 0.0), image
-        finally:
-            capture.release()
-        raise EyesError(f"{self.name}: gives no picture; it may be unplugged, in use, or not a camera")
-
-    def _play(self, frames: Frames, loop: bool, begin: float) -> Generator[_Shot]:
-        period = 1 / (frames.rate or IMAGE_RATE)
-        due = max(begin, self._clock()) - period
-        while True:
-            start = None
-            for t, image in frames:
-                if start is None:
-                    start = due + period - t
-                due = start + t
-                if (late := self._clock() - due) > OLDEST_STAMP:  # decoding cannot keep up: play slower
-                    start, due = start + late, due + late
-                self._closing.wait(max(-late, 0.0))
-                yield due, image
-            if frames.warning:
-                self._report(frames.warning)
-            if not loop:
-                return
 
 
 def _is_device(source: int | PathLike) -> bool:

@@ -14,7 +14,7 @@ from eyes.headset.tracker import Tracker
 from eyes.interop import bids, pupil_recording
 from eyes.interop.pupil_data import Datum, blink_datum, datums_of
 from eyes.interop.streams import Sampler
-from eyes.io.files import PathLike, refuse_existing
+from eyes.io.files import PathLike, as_path, refuse_existing
 from eyes.io.table import Table
 from eyes.lab.analysis import Analysis
 from eyes.lab.follow import follow
@@ -79,7 +79,7 @@ def export_pupil(analysis: Analysis, folder: PathLike, *, overwrite: bool = Fals
 
 def check_file(path: PathLike, overwrite: bool) -> None:
     """Refuses, before any slow work, a file that could not or should not be written."""
-    target = Path(path).expanduser()
+    target = as_path(path)
     if os.path.isdir(target):  # noqa: PTH112 (this one never raises)
         raise EyesError(f"{path}: is a folder; name a file")
     if not os.path.isdir(target.parent):  # noqa: PTH112
@@ -90,7 +90,7 @@ def check_file(path: PathLike, overwrite: bool) -> None:
 
 def _check_folder(folder: PathLike) -> None:
     """Refuses a folder that could not be made or written in."""
-    target = Path(folder).expanduser().absolute()
+    target = as_path(folder).absolute()
     nearest = next(filter(os.path.exists, [target, *target.parents]))
     if not nearest.is_dir():
         raise EyesError(f"{nearest}: is a file; this format is written to a folder")

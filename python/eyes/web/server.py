@@ -2,7 +2,7 @@
 
     with Server("hello.html", {"greet": lambda name: f"Hello, {name}"}) as server:
         print(server.address)
-        server.wait()
+        input("Press Enter to stop.")
 
 The page is a file in `static/`, and names its neighbours as `static/base.css`. It may have no inline script or style.
 In it, with `static/link.js`: `const link = await Link.open(); await link.call("greet", {name: "you"})`.
@@ -16,7 +16,6 @@ import socket
 import threading
 import time
 from collections.abc import Callable, Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -65,7 +64,7 @@ class Server:
         self.port: int = listener.getsockname()[1]
         # In the path and not a cookie, which browsers would hand to every other server on this machine.
         self.address = f"http://127.0.0.1:{self.port}/{token}/"
-        self._links, self._closed = Links(calls, clock), threading.Event()
+        self._links = Links(calls, clock)
 
         async def send_page(request: web.Request) -> web.FileResponse:
             return web.FileResponse(STATIC / page)
@@ -83,17 +82,7 @@ class Server:
         self._thread.start()
         asyncio.run_coroutine_threadsafe(self._start(listener), self._loop).result()
 
-    def wait(self) -> None:
-        """Blocks until Ctrl-C, or `stop`."""
-        with suppress(KeyboardInterrupt):
-            self._closed.wait()
-
-    def stop(self) -> None:
-        """Ends `wait`; safe in a call, a signal handler or any thread."""
-        self._closed.set()
-
     def close(self) -> None:
-        self.stop()
         if self._loop.is_closed():
             return
         asyncio.run_coroutine_threadsafe(self._finish(), self._loop).result()

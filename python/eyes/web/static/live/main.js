@@ -120,7 +120,7 @@ function doubtAboutWidth() {
   }
   const changed = spanned && Math.abs((innerWidth * devicePixelRatio) / spanned - 1) > 0.02;
   spanned = innerWidth * devicePixelRatio;
-  return changed && !settings.demo ? "The window's width has changed. Check the degrees it spans, and start again." : "";
+  if (changed && !settings.demo) return "The window's width has changed. Check the degrees it spans, and start again.";
 }
 
 async function runTask(name) {
