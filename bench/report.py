@@ -4,6 +4,7 @@
 
 The capture takes 11 GB. It is half a minute of a simulated wearer, played ten times over. It is made in a temporary
 folder and removed, unless FOLDER names a place to keep it for the next run. Memory is the sum over the processes.
+Since every click comes ten times, the median error only shows that the report is sound; it is no measure of accuracy.
 """
 
 import os

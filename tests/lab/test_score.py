@@ -59,6 +59,11 @@ def test_a_long_capture_is_left_out_in_parts_that_hide_each_click_too(capture_co
     test_a_click_is_never_used_to_predict_itself(None, capture_copy, False)
 
 
+def test_a_capture_named_as_its_own_calibration_is_still_held_out(captures):
+    first = captures[0]
+    assert medians(score(first, first.folder, methods=["pupil"])) == medians(score(first, methods=["pupil"]))
+
+
 def test_a_click_that_is_logged_twice_counts_once(capture_copy):
     change_clicks(capture_copy, lambda records: records * 2)
     assert len(Capture(capture_copy).clicks) == 18
@@ -71,6 +76,7 @@ def test_paths_may_start_at_home_and_wrong_types_are_eyes_errors(captures, tmp_p
     first = captures[0]
     for call in (
         lambda: Capture(None),
+        lambda: first.span("1"),
         lambda: score(first, 3),
         lambda: score(first, methods=["Eyes"]),
         lambda: score_many(str(first.folder)),

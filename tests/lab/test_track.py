@@ -126,6 +126,11 @@ def test_a_huge_picture_is_refused_by_its_header(command, tmp_path):
     assert "the limit is 16384" in command("eyes", "track", tmp_path / "huge.pgm", "-o", tmp_path / "p.csv").stderr
 
 
+def test_an_output_is_no_part_of_the_input_nor_named_as_another_format(command, folder, tmp_path):
+    assert "part of an input" in command("eyes", "track", folder, "-o", folder / "eye0.png", "--overwrite").stderr
+    assert "is a CSV file" in command("eyes", "track", folder, "-o", tmp_path / "p.xlsx").stderr
+
+
 def test_only_an_earlier_track_is_replaced_unasked(command, video, tmp_path):
     (output := tmp_path / "p.csv").write_text("my results")
     assert "--overwrite" in command("eyes", "track", video, "-o", output).stderr

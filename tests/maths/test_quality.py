@@ -68,7 +68,7 @@ def test_intervals_hold_the_true_values_and_narrow_with_more_looks():
     [
         (lambda: quality.std(np.zeros((2, 5))), r"gaze must have the shape \[N, 2\], not \[2, 5\]"),
         (lambda: quality.std([["a", "b"]]), "numbers"),
-        (lambda: quality.bcea(np.zeros((5, 2)), 68), "between 0 and 1"),
+        (lambda: quality.bcea(np.zeros((5, 2)), 68), "above 0 and below 1"),
         (lambda: quality.measure_looks([0, 1], [(0, 0)], []), r"\[2, 2\]"),
         (lambda: quality.measure_looks([np.nan], [(0, 0)], []), "finite"),
         (lambda: quality.measure_looks([0], [(0, 0)], [(1, 0, 0, 0)]), "start to its end"),

@@ -96,3 +96,17 @@ def test_empty_data_and_any_text_can_be_drawn(draw):
 def test_nonsense_is_refused(draw):
     with pytest.raises(EyesError):
         draw()
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: plots.frame_figure(np.zeros((20, 20)), 3),
+        lambda: plots.frames_figure(iter([]), []),
+        lambda: plots.error_figure([], [], magnify="2"),
+        lambda: plots.loss_figure([1]),
+    ],
+)
+def test_a_wrong_type_is_an_eyes_error(call):
+    with pytest.raises(EyesError):
+        call()

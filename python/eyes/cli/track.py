@@ -19,6 +19,8 @@ from eyes.io.files import make_folder, refuse_existing, replacing
 
 app = typer.Typer()
 
+_NOT_CSV = (".avi", ".h5", ".json", ".mat", ".mkv", ".mov", ".mp4", ".npy", ".parquet", ".xls", ".xlsx")
+
 
 @app.command()
 def track(
@@ -28,7 +30,7 @@ def track(
     rate: Annotated[float | None, typer.Option(help="Frames a second, for images or a mislabelled video.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace files that exist.")] = False,
 ) -> None:
-    """Find the pupil in every frame, and write one row for each.
+    """Outcome the pupil in every frame, and write one row for each.
 
     Example: eyes track eye.mp4 -o pupils.csv --overlay check.mp4
 
@@ -39,7 +41,7 @@ def track(
     # Read as OpenCV loads. It then refuses a huge picture by its header; a library must leave that to its host.
     os.environ.update(OPENCV_IO_MAX_IMAGE_WIDTH=str(MAX_SIDE), OPENCV_IO_MAX_IMAGE_HEIGHT=str(MAX_SIDE))
     from eyes.lab.overlay import with_overlay
-    from eyes.lab.track import Recording, follow
+    from eyes.lab.track import Recording, search
     from eyes.maths.shapes import as_rate
 
     unwind_on_stop()
@@ -53,10 +55,10 @@ def track(
         recording, table, outcomes = Recording(source, rate), tables[source], Counter[str]()
         refuse_existing(table, overwrite or _is_earlier_track(table, recording.columns))
         title = source.name if len(tables) == 1 else f"{numbers[source]}/{len(tables)} {source.name}"
-        followed = follow(bar(recording, title, recording.count))
+        searched = search(bar(recording, title, recording.count))
 
         def finds() -> Iterator[Any]:
-            for find, _ in with_overlay(followed, overlay, recording.rate) if overlay else followed:
+            for find, _ in with_overlay(searched, overlay, recording.rate) if overlay else searched:
                 if abandoned.is_set():
                     raise KeyboardInterrupt
                 outcomes[find[2] if isinstance(find[2], str) else "pupil"] += 1
@@ -80,9 +82,14 @@ def track(
 
 def _tables(inputs: list[Path], output: Path, overlay: Path | None) -> dict[Path, Path]:
     """Each input's CSV file, in a folder that exists."""
+    read = {path.resolve() for path in inputs}
     for written in filter(None, [output, overlay]):
-        if written.resolve() in {path.resolve() for path in inputs}:
+        if written.resolve() in read:
             raise EyesError(f"{written}: is an input; choose another name for the output")
+    if output.suffix.lower() != ".csv" and output.is_file() and output.resolve().parent in read:
+        raise EyesError(f"{output}: is part of an input; choose another name for the output")
+    if output.name == "-" or (output.suffix.lower() in _NOT_CSV and not output.is_dir()):
+        raise EyesError(f"{output}: the output is a CSV file or a folder; name one, such as pupils.csv")
     if overlay and len(inputs) > 1:
         raise EyesError("--overlay takes one input at a time")
     if overlay and overlay.resolve() == output.resolve():

@@ -20,6 +20,7 @@ from eyes.io.files import PathLike, as_path
 from eyes.io.json_files import opened, read_lines
 from eyes.io.table import Table
 from eyes.maths.arrays import Image
+from eyes.maths.shapes import as_number
 
 STRETCH = 128  # frames mapped at a time: a whole number of pages of any size, and little memory
 SIMULATED = "simulated.json"  # marks a capture that `eyes simulate` wrote
@@ -94,8 +95,9 @@ class Capture:
 
     def span(self, start: float = 0.0, seconds: float | None = None) -> list[int]:
         """The numbers of the frames from `start` seconds after the first, for `seconds`."""
-        since = self.times - self.times[0]
-        return np.flatnonzero((since >= start) & (since < start + (math.inf if seconds is None else seconds))).tolist()
+        since, start = self.times - self.times[0], as_number("the start", start)
+        end = math.inf if seconds in (None, math.inf) else start + as_number("seconds", seconds or 0)
+        return np.flatnonzero((since >= start) & (since < end)).tolist()
 
     @property
     def duration(self) -> float:

@@ -12,7 +12,7 @@ from eyes.headset.pupil import NoPupil, Pupil
 from eyes.io.files import replacing
 from eyes.io.frames import opencv_path
 from eyes.io.grey import as_grey
-from eyes.lab.track import Find
+from eyes.lab.track import Outcome
 
 _CODECS = {".mp4": "mp4v", ".mov": "mp4v", ".mkv": "mp4v", ".avi": "MJPG"}
 _SIDE = 480  # of the picture's longer side, so that the lines and text suit any camera
@@ -50,7 +50,7 @@ def drawn(image: Any, found: Pupil | NoPupil, size: tuple[int, int] | None = Non
     return picture
 
 
-def with_overlay(finds: Iterable[tuple[Find, Any]], path: Path, rate: float | None) -> Iterator[tuple[Find, Any]]:
+def with_overlay(finds: Iterable[tuple[Outcome, Any]], path: Path, rate: float | None) -> Iterator[tuple[Outcome, Any]]:
     """Passes `finds` on while writing their video. A capture's two eyes stand side by side."""
     if path.suffix.lower() not in _CODECS:
         raise EyesError(f"{path}: an overlay's name must end in {', '.join(_CODECS)}")

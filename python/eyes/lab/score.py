@@ -65,11 +65,15 @@ def score_clicks(
     seen = [eye_seen(features, click) for click in clicks]
     gazes: dict[str, list[Pair]] = {method: [] for method in methods}
     training: Sequence[Click] = ()
+    if not (calibration is None or isinstance(calibration, Calibration)):
+        calibration = _features(calibration, progress)
+        if calibration.capture.folder.samefile(features.capture.folder):
+            calibration = None  # or it would have been fitted on the clicks that it is scored on
     if calibration is None:
         training, trials = clicks, held_out(features, methods, exact)
     else:
         if not isinstance(calibration, Calibration):
-            calibration, training = calibrate_with_clicks(_features(calibration, progress))
+            calibration, training = calibrate_with_clicks(calibration)
         trials = followed(features, methods, calibration)
     for result in run_jobs(trials, second_core, progress, meanwhile):
         for method, more in result.items():

@@ -29,7 +29,7 @@ _STRETCH = 400  # frames of a stack that one finder follows; fixed, so that resu
 _RUN_UP = 30  # frames before its stretch that a finder sees first
 _NOWHERE = (math.nan, math.nan)
 
-Find = tuple[int | None, float, Pupil | NoPupil]  # eye (None unless there are two), seconds, and what was found
+Outcome = tuple[int | None, float, Pupil | NoPupil]  # eye (None unless there are two), seconds, and what was found
 
 
 class Recording:
@@ -57,7 +57,7 @@ class Recording:
             return iter(self._frames)
         return ((None, t, image) for t, image in self._frames)
 
-    def rows(self, finds: Iterable[Find]) -> Iterator[tuple[Any, ...]]:
+    def rows(self, finds: Iterable[Outcome]) -> Iterator[tuple[Any, ...]]:
         """A row of `columns` for each frame's find."""
         if isinstance(self._frames, Capture) or "file" not in self.columns:
             return _rows(finds)
@@ -72,7 +72,7 @@ class Recording:
         return self._frames.notes if isinstance(self._frames, Capture) else list(filter(None, [self._frames.warning]))
 
 
-def follow(frames: Iterable[tuple[int | None, float, Any]]) -> Iterator[tuple[Find, Any]]:
+def search(frames: Iterable[tuple[int | None, float, Any]]) -> Iterator[tuple[Outcome, Any]]:
     """Each frame's find, with its image."""
     finders: dict[int | None, PupilFinder] = defaultdict(PupilFinder)
     for eye, t, image in frames:
@@ -80,11 +80,11 @@ def follow(frames: Iterable[tuple[int | None, float, Any]]) -> Iterator[tuple[Fi
         yield (eye, t, finder.find(image, t) or finder.reason or NoPupil.BLANK), image
 
 
-def _rows(finds: Iterable[Find]) -> Iterator[tuple[Any, ...]]:
+def _rows(finds: Iterable[Outcome]) -> Iterator[tuple[Any, ...]]:
     return map(_row, count(), finds)
 
 
-def _row(frame: int, find: Find) -> tuple[Any, ...]:
+def _row(frame: int, find: Outcome) -> tuple[Any, ...]:
     eye, t, found = find
     cells: tuple[Any, ...]
     if isinstance(found, Pupil):
@@ -111,7 +111,7 @@ def track(source: Any, *, rate: float | None = None, executor: Executor | None =
     rate = as_rate(rate)
     if _is_recording(source):
         recording = Recording(source, rate)
-        table = _table(recording.rows(find for find, _ in follow(recording)), recording.columns)
+        table = _table(recording.rows(find for find, _ in search(recording)), recording.columns)
         for note in recording.notes:
             warnings.warn(note, stacklevel=2)
         return table
@@ -125,14 +125,14 @@ def track(source: Any, *, rate: float | None = None, executor: Executor | None =
     if any(map(_is_recording, first)):
         return run_batch(partial(track, rate=rate), items, executor)
     frames = ((None, number / (rate or math.nan), image) for number, image in enumerate(items))
-    return _table(_rows(find for find, _ in follow(frames)))
+    return _table(_rows(find for find, _ in search(frames)))
 
 
 def _is_recording(source: Any) -> bool:
     return isinstance(source, str | os.PathLike | Capture)
 
 
-def _follow_stack(stack: np.ndarray, rate: float | None) -> Iterator[Find]:
+def _follow_stack(stack: np.ndarray, rate: float | None) -> Iterator[Outcome]:
     if stack.ndim == 2 or (stack.ndim == 3 and stack.shape[2] in (1, 3, 4)):
         stack = stack[None]
     if stack.ndim not in (3, 4):

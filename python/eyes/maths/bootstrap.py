@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eyes.errors import EyesError
+from eyes.maths.shapes import as_number
 
 DRAWS = 1000
 _VALUES_AT_ONCE = 1_000_000
@@ -16,8 +16,7 @@ def bootstrap_interval(
     values: ArrayLike, statistic: Callable[..., Any] = np.median, *, level: float = 0.95
 ) -> tuple[float, float]:
     """The percentile interval of `statistic`, which takes `axis`, by resampling `values` [N]; NaNs for under two."""
-    if not 0 < level < 1:
-        raise EyesError(f"an interval's level must lie between 0 and 1, not {level}")
+    level = as_number("an interval's level", level, 0, 1)
     sample = np.asarray(values, float)
     if (count := len(sample)) < 2:
         return np.nan, np.nan

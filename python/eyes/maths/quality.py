@@ -13,7 +13,7 @@ from eyes.io.table import Table
 from eyes.maths.angles import angles_from_direction, degrees_between, direction_from_angles
 from eyes.maths.arrays import Floats
 from eyes.maths.bootstrap import bootstrap_interval
-from eyes.maths.shapes import as_rate, as_rows, as_times
+from eyes.maths.shapes import as_number, as_rate, as_rows, as_times
 
 UNITS = {"accuracy": "deg", "rms_s2s": "deg", "std": "deg", "bcea": "deg\N{SUPERSCRIPT TWO}", "data_loss": "%"}
 _LOOK_COLUMNS = ("start", "end", "target_yaw", "target_pitch", "yaw", "pitch", "samples", *UNITS)
@@ -44,8 +44,7 @@ def std(gaze: ArrayLike) -> float:
 
 def bcea(gaze: ArrayLike, share: float = 0.68) -> float:
     """The area, in square degrees, of the ellipse that would hold `share` of the samples were they normal."""
-    if not 0 < share < 1:
-        raise EyesError(f"the ellipse's share of the samples must lie between 0 and 1, not {share}")
+    share = as_number("the ellipse's share of the samples", share, 0, 1)
     seen = _seen(gaze)
     if len(seen) < 3:
         return math.nan
@@ -54,7 +53,7 @@ def bcea(gaze: ArrayLike, share: float = 0.68) -> float:
 
 def data_loss(gaze: ArrayLike, expected: float | None = None) -> float:
     """The percentage of samples lost. Give `expected`, duration times rate, to count those that never arrived too."""
-    total = max(len(as_rows("gaze", gaze)), expected or 0)
+    total = max(len(as_rows("gaze", gaze)), as_number("the count expected", expected or 0))
     return 100 * (1 - len(_seen(gaze)) / total) if total else math.nan
 
 
@@ -93,7 +92,10 @@ def summarise_looks(looks: Table, *, level: float = 0.95) -> Table:
     """
     rows = []
     for measure, unit in UNITS.items():
-        values = np.asarray(looks[measure], float)
+        try:
+            values = np.asarray(looks[measure], float)
+        except (LookupError, TypeError, ValueError) as error:
+            raise EyesError(f"expected the table of measure_looks, with its column {measure}") from error
         values = values[~np.isnan(values)]
         statistic = np.mean if measure == "data_loss" else np.median
         value = float(statistic(values)) if len(values) else math.nan

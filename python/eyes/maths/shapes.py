@@ -28,11 +28,16 @@ def as_times(values: ArrayLike) -> Floats:
     return times
 
 
+def as_number(name: str, value: float, above: float = -math.inf, below: float = math.inf) -> float:
+    if not (isinstance(value, float | Real) and above < float(value) < below):
+        bounds = [f" above {above:g}"] * (above > -math.inf) + [f" below {below:g}"] * (below < math.inf)
+        raise EyesError(f"{name} must be a number{' and'.join(bounds)}, not {value!r:.40}")
+    return float(value)
+
+
 def as_rate(rate: float | None) -> float | None:
     """Frames or samples a second, if given."""
-    if rate is not None and not (isinstance(rate, Real) and 0 < float(rate) < math.inf):
-        raise EyesError(f"the rate must be a number above 0, not {rate!r:.40}")
-    return None if rate is None else float(rate)
+    return None if rate is None else as_number("the rate", rate, 0)
 
 
 def _as_floats(name: str, values: ArrayLike) -> Floats:

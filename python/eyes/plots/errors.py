@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from eyes.errors import EyesError
 from eyes.extras import needs_extra
 from eyes.maths.arrays import Floats
-from eyes.maths.shapes import as_rows
+from eyes.maths.shapes import as_number, as_rows
 from eyes.plots.style import INK, MUTED, Axes, Figure, Series, add_legend, colours_of, label, named, new_figure
 
 with needs_extra("plot"):
@@ -33,7 +33,7 @@ def error_figure(
     A target without any gaze (NaN) is a cross. Arrows far longer than the rest are faint, so as not to hide them.
     With `magnify`, arrows are that many times too long, and the faint ones may leave the picture.
     """
-    if not 1 <= magnify < np.inf:
+    if as_number("magnify", magnify) < 1:
         raise EyesError(f"magnify must be 1 or more, not {magnify}")
     starts = as_rows("targets", targets)
     ends = {name: as_rows(name or "gaze", values, count=len(starts)) for name, values in named(gaze).items()}

@@ -1,7 +1,7 @@
 """Pictures of an eye, with what was found in them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 from typing import Any
 
 import numpy as np
@@ -50,6 +50,8 @@ def frames_figure(
     columns: int = 4,
 ) -> Figure:
     """Up to 100 frames side by side, each with its pupil."""
+    if not all(isinstance(given, Sized) for given in (images, pupils, () if titles is None else titles)):
+        raise EyesError("give the frames, pupils and titles as lists")
     titles = [""] * len(images) if titles is None else titles
     if not 0 < len(images) == len(pupils) == len(titles) <= MOST_FRAMES or columns < 1:
         raise EyesError(f"give 1 to {MOST_FRAMES} frames and as many pupils and titles, for one column or more")
@@ -73,7 +75,7 @@ def _draw(axes: Axes, image: ArrayLike, pupil: Sequence[Any] | None, marker: flo
     axes.autoscale(False)
     if pupil is None:
         return
-    x, y, a, b, angle = as_rows("the pupil", pupil[:5], width=5, count=1)[0]
+    x, y, a, b, angle = as_rows("the pupil", pupil[:5] if isinstance(pupil, Sized) else pupil, width=5, count=1)[0]
     axes.add_patch(Ellipse((x, y), 2 * a, 2 * b, angle=angle, fill=False, color=_OUTLINE, linewidth=1.1))
     axes.plot(x, y, "+", color=_OUTLINE, markersize=marker, markeredgewidth=marker / 9)
     glints = as_rows("glints", getattr(pupil, "glints", ()))

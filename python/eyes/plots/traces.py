@@ -86,9 +86,12 @@ def loss_figure(frames: Mapping[str, tuple[ArrayLike, ArrayLike]], *, title: str
 
     `frames` gives each camera's (times, reasons), one of each for a frame; the reason is "" for a frame that was kept.
     """
-    cameras = {name: (as_times(t), np.asarray(reasons, str)) for name, (t, reasons) in frames.items()}
+    try:
+        cameras = {name: (as_times(t), np.asarray(reasons, str)) for name, (t, reasons) in frames.items()}
+    except (AttributeError, TypeError, ValueError):
+        cameras = {}
     if not cameras or any(times.shape != reasons.shape for times, reasons in cameras.values()):
-        raise EyesError("give one camera or more, each with a reason for every time")
+        raise EyesError("give a dict of one camera or more, each with its times and a reason for every time")
     everything = np.concatenate([times for times, _ in cameras.values()])
     bins = int(np.clip(min(len(times) for times, _ in cameras.values()) // 5, 1, _LOSS_BINS))
     edges = np.histogram_bin_edges(everything, bins)

@@ -7,7 +7,6 @@ import typer
 
 from eyes.cli.console import print_table, say
 from eyes.cli.lab import bar, open_capture, run
-from eyes.io.files import refuse_existing
 
 
 def e2e(
@@ -23,9 +22,10 @@ def e2e(
     Example: ft-eyes-e2e practice1 practice2 --dump run.msgpack
     """
     from eyes.lab.e2e import end_to_end
+    from eyes.lab.export import check_file
 
     if dump:
-        refuse_existing(dump, overwrite)
+        check_file(dump, overwrite)
     first, second = open_capture(calib), open_capture(test)
     result = end_to_end(first, second, seconds=seconds, real_time=real_time, progress=bar("Playing"))
     say(f"{first.name}: {result.fit}")

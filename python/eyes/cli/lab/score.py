@@ -8,7 +8,6 @@ import typer
 from eyes.cli.console import print_table, say
 from eyes.cli.lab import bar, open_capture, run
 from eyes.errors import EyesError
-from eyes.io.files import refuse_existing
 
 
 def score(
@@ -16,7 +15,7 @@ def score(
     save: Annotated[bool, typer.Option("--save", help="Make A's calibration the one that ft-eyes uses.")] = False,
     clicks: Annotated[bool, typer.Option("--clicks", help="Only copy each one's clicks from the probe's log.")] = False,
     each: Annotated[bool, typer.Option("--each", help="Score each capture by itself, leaving one out.")] = False,
-    exact: Annotated[bool, typer.Option("--exact", help="Recalibrate the `eyes` row for every click; slow.")] = False,
+    exact: Annotated[bool, typer.Option("--exact", help="Leave out one click at a time in every row; slow.")] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table there too.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace FILE if it exists.")] = False,
 ) -> None:
@@ -34,7 +33,9 @@ def score(
         _copy_clicks(names)
     else:
         if csv:
-            refuse_existing(csv, overwrite)
+            from eyes.lab.export import check_file
+
+            check_file(csv, overwrite)
         calibration, tests = (None, names) if each or len(names) == 1 else (names[0], names[1:])
         _score(calibration, tests, exact, csv)
 
