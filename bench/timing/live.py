@@ -124,6 +124,7 @@ def calls_to_daemon(calls, capture):
         frames, targets = eyes.Capture(Template(capture).substitute(inputs)), []
         state, start = shutil.copytree(inputs.kept("state"), "state"), time.perf_counter()
         with ScratchTracker(state) as tracker, GazeReader(tracker.gaze_file) as gaze:
+            tracker.client.timeout = WAIT
             for name, *arguments in script[:-1]:
                 if name == "feed":
                     tracker.feed(*frames[arguments[0]])
