@@ -5,13 +5,13 @@ python -m bench.mri_speed [--ants PYTHON_WITH_ANTSPYX] [--volumes 200]
 
 import argparse
 import os
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from bench.timing import measure
 
 from eyes import mri
 from eyes.io.read_table import read_table
@@ -19,11 +19,6 @@ from eyes.mri.template import cut_block
 from eyes.sim.fmri import Head, Person, Scanning
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS"), "1")
-# A child's peak memory starts at its parent's, so a small process in between does the measuring.
-_MEASURE = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)"""
 
 
 def real_folder() -> Path:
@@ -34,10 +29,8 @@ def real_folder() -> Path:
 
 def cost(*command: object, scratch: Path) -> tuple[float, float]:
     """CPU seconds and peak megabytes."""
-    environment = os.environ | ONE_THREAD | {"TMPDIR": str(scratch)}
-    output = subprocess.check_output([sys.executable, "-c", _MEASURE, *map(str, command)], env=environment)
-    seconds, megabytes = map(float, output.split())
-    return seconds, megabytes
+    os.environ.update(ONE_THREAD, TMPDIR=str(scratch))
+    return measure.run(list(map(str, command)))[0][1:]
 
 
 def real_block(folder: Path) -> None:

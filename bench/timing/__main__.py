@@ -78,7 +78,7 @@ def both(values, decimals):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cache", type=Path, default=Path("build/timing"), help="keeps the inputs, about 8 GB")
+    parser.add_argument("--cache", type=Path, default=Path("build/timing"), help="keeps the inputs, about 7 GB")
     parser.add_argument("--only", default="", metavar="PATTERN", help="a regular expression for 'FEATURE, INTERFACE'")
     parser.add_argument("--usual", action="store_true", help="leave out the larger size")
     options = parser.parse_args()

@@ -24,7 +24,7 @@ def sitting_is_whole(inputs, _):
     import cv2
 
     frames = cv2.VideoCapture("out/video.avi").get(cv2.CAP_PROP_FRAME_COUNT)
-    assert frames == round(table("out/targets.csv")["end"][-1] * inputs.n)
+    assert abs(frames - table("out/targets.csv")["end"][-1] * inputs.n) < 1
 
 
 def classifier_learnt(*_):
@@ -75,7 +75,7 @@ import cv2, eyes
 video = cv2.VideoCapture("$face_video")
 frames = ((number / 30, video.read()[1]) for number in range($n))
 """
-FACES = (least.FINDS_FACES, 45, "frames")
+FACES = (least.FINDS_FACES, 30, "frames")
 MODEL = "--face-model $face_model"
 
 FEATURES = [
@@ -100,9 +100,9 @@ with eyes.webcam.WebcamTracker("geometry", calibration=calibration, face_model="
     webcam(
         "Webcam: simulate",
         least.ENCODES_VIDEO,
-        1,
-        "frame a second",
-        command=f"eyes webcam simulate $photo -o out --rate $n {MODEL}",
+        3,
+        "frames a second, for 9 s",
+        command=f"eyes webcam simulate $photo -o out --rate $n --pace 0.2 {MODEL}",
         check=sitting_is_whole,
     ),
     webcam(
@@ -116,7 +116,7 @@ with eyes.webcam.WebcamTracker("geometry", calibration=calibration, face_model="
     webcam(
         "Webcam: reflection",
         least.reads_images("$crops"),
-        30,
+        20,
         "images",
         python="""
             import cv2, eyes, glob

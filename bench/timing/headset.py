@@ -146,7 +146,7 @@ FEATURES = [
     finding("`find_pupil`", PICTURES, "eyes.find_pupil"),
     finding("`PupilFinder`", 3 * PICTURES, "eyes.PupilFinder().find"),
     tracking("Track a video", least.decodes("$video"), 900, "frames", "$video"),
-    tracking("Track a folder", least.reads_images("$images"), PICTURES, "images", "$images"),
+    tracking("Track a folder", least.reads_images("$images"), 150, "images", "$images"),
     tracking("Track a capture", READS_CAPTURE, CLICKS, "clicks", "$capture", every_frame_has_a_row),
     Feature(
         "Track an array",
@@ -209,7 +209,7 @@ FEATURES = [
         command=live.watched("command", "eyes feed $video"),
         check=lambda inputs, output: live.enough(2 * int(output), inputs.n / 90),
     ),
-    Feature("Stream", least.wakes("pylsl", "zmq"), 1, "s", command=live.stream, check=frames_came(), extra="stream"),
+    Feature("Stream", least.wakes("numpy"), 1, "s", command=live.stream, check=frames_came(), extra="stream"),
     Feature(
         "Doctor",
         least.wakes("numpy"),

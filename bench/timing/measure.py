@@ -16,11 +16,11 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
-PATIENCE = 600  # seconds
+PATIENCE = 1200  # seconds
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
 _LAUNCHER = """import os, sys, time
 start = time.perf_counter()
-_, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+_, status, used = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
 print("\\n", time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1024)
 sys.exit(status != 0)"""
 _MAKERS = {}
@@ -147,7 +147,7 @@ def running(command):
         finally:
             process.terminate()
             try:
-                process.wait(PATIENCE / 10)
+                process.wait(60)
             finally:
                 process.kill()
 

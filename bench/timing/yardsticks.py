@@ -9,12 +9,12 @@ def imports(*modules):
     return Yardstick(f"Import {', '.join(name.split('.')[0] for name in modules)}", f"import {', '.join(modules)}")
 
 
-def wakes(*modules, rate=90):
+def wakes(module):
     code = f"""
-        import {", ".join(("time", *modules))}
+        import time, {module}
         frame, copy = bytes({FRAME}), bytearray({FRAME})
-        for _ in range($n * {rate}):
-            time.sleep(1 / {rate})
+        for _ in range($n * 90):
+            time.sleep(1 / 90)
             copy[:] = frame
             copy[:] = frame
         """
@@ -149,7 +149,7 @@ ENCODES_VIDEO = Yardstick(
     import cv2, mediapipe
     frame = cv2.VideoCapture("$sitting/video.avi").read()[1]
     video = cv2.VideoWriter("out.avi", cv2.CAP_OPENCV_MJPEG, cv2.VideoWriter.fourcc(*"MJPG"), 30, (1280, 720))
-    for _ in range(round(46.5 * $n)):
+    for _ in range(round(9.3 * $n)):
         video.write(frame)
     """,
 )
