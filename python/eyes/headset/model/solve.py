@@ -61,6 +61,11 @@ class Solution:
         self.sight = within_reach(sight + self.step / DEGREES)
         self.gaze_cov = ANY_GAZE * np.eye(2) - through_gaze.T @ self._inverse @ through_gaze  # square degrees
 
+    @property
+    def labelled(self) -> bool:
+        """Whether a label counted."""
+        return bool(self._used[0] == 0)
+
     def mean(self, free_rows: int | None) -> Floats:
         """The state after this look, if it may change that many rows."""
         mean = self.belief.mean.copy()

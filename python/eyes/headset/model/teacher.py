@@ -48,11 +48,11 @@ class Teacher:
     ) -> Belief | None:
         """The belief after a click on `target` while the gaze was at `sight`, or None if it is not believed."""
         seat, slack = self.seat, belief.drift * age
-        miss = _miss(belief, views, sight, Label(target), slack)
+        miss = _miss(belief, views, sight, target, slack)
         undo, self._undo = self._undo, None
         if miss.surprise > GATE and undo and not seat.unconfirmed:
             undo[0].age(5.0)
-            before = _miss(undo[0], views, target, Label(target), slack)
+            before = _miss(undo[0], views, target, target, slack)
             if abs(before.offset) < min(undo[1], abs(miss.offset)):
                 belief, miss, seat.unconfirmed = undo[0], before, True
         unsure, refused, self._refused = seat.unconfirmed, self._refused, None
@@ -91,14 +91,15 @@ class Teacher:
     ) -> Belief | None:
         """Takes weak evidence, which moves the seating and its own bias but never the maps."""
         variance, bias = WEAK[kind]
-        label = Label(target, variance=variance, bias=bias)
-        miss = _miss(belief, views, sight, label, 0.0)
-        if miss.surprise > GATE:
+        weighed = Terms(Label(target, variance=variance, bias=bias, doubtful=True), shapes=False)
+        solution = solve(belief, views, sight, weighed, rows.SEATING_ROWS)
+        if not solution.labelled:
             if not self.seat.returned:
                 return None
-            belief.jump(max(abs(miss.offset), RESEAT))
+            belief.jump(max(DEGREES * abs(target - solution.sight), RESEAT))
             self.seat.returned, self.seat.jumped = False, True
-        solve(belief, views, sight, Terms(label, shapes=False), rows.SEATING_ROWS).commit(rows.SEATING_ROWS)
+            solution = solve(belief, views, sight, weighed, rows.SEATING_ROWS)
+        solution.commit(rows.SEATING_ROWS)
         return belief
 
     def _clicks_needed(self, miss: _Miss) -> int:
@@ -136,12 +137,9 @@ class Teacher:
                 self.unexplained[eye].clear()
 
 
-def _miss(belief: Belief, views: dict[int, View], sight: complex, label: Label, slack: float) -> _Miss:
+def _miss(belief: Belief, views: dict[int, View], sight: complex, target: complex, slack: float) -> _Miss:
     solution = solve(belief, views, sight, Terms(shapes=False, slack=slack), rows.SEATING_ROWS)
-    offset = DEGREES * (label.sight - solution.sight)
-    cov = solution.gaze_cov + (belief.noise.variances[sources.AIM] + label.variance) * np.eye(2)
-    if label.bias is not None:
-        offset -= complex(*belief.mean[label.bias])
-        cov += belief.cov[np.ix_(rows.cells(label.bias), rows.cells(label.bias))]
+    offset = DEGREES * (target - solution.sight)
+    cov = solution.gaze_cov + belief.noise.variances[sources.AIM] * np.eye(2)
     vector = np.array([offset.real, offset.imag])
     return _Miss(offset, float(vector @ np.linalg.solve(cov, vector)), solution)
