@@ -37,6 +37,7 @@ class Dot(NamedTuple):
     looks: tuple[Look | None, Look | None]
     t: float | None = None
     velocity: Pair = (0.0, 0.0)  # degrees a second, of a moving dot
+    glided: bool = False  # the eye has made no saccade since the dot before
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,13 +181,20 @@ def _narrowest(points: Floats) -> float:
 
 def dot_to_dict(dot: Dot) -> dict[str, Any]:
     looks = [look and {**look._asdict(), "glints": [list(glint) for glint in look.glints]} for look in dot.looks]
-    return {"target": list(dot.target), "looks": looks, "t": dot.t, "velocity": list(dot.velocity)}
+    return {
+        "target": list(dot.target),
+        "looks": looks,
+        "t": dot.t,
+        "velocity": list(dot.velocity),
+        "glided": dot.glided,
+    }
 
 
 def dot_from_dict(stored: Any) -> Dot:
     right, left = (None if look is None else _look_from_dict(look) for look in stored["looks"])
     t = None if stored.get("t") is None else finite("a dot's time", stored["t"])
-    return Dot(direction(*pair(stored["target"])), (right, left), t, pair(stored.get("velocity", (0, 0))))
+    velocity, glided = pair(stored.get("velocity", (0, 0))), stored.get("glided") is True
+    return Dot(direction(*pair(stored["target"])), (right, left), t, velocity, glided)
 
 
 def _look_from_dict(stored: Any) -> Look:

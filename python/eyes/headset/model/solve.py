@@ -1,6 +1,5 @@
 """Weighs one look against the belief: where the eyes point, which glint is which, and what it teaches."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +22,7 @@ class Label(NamedTuple):
     """Where the wearer is said to look."""
 
     sight: complex
-    velocity: complex = 0j  # degrees a second, of a moving dot
+    moving: bool = False  # the wearer's aim is then part of the bias
     variance: float = 0.0  # on top of the wearer's aim
     bias: int | None = None  # the row of this source's bias
     doubtful: bool = False  # leave it out if the rest of the look contradicts it
@@ -50,6 +49,7 @@ class Solution:
         self.belief, self.views, self.terms = belief, views, terms
         self.matches: dict[int, Match] = {}
         self.shape_fits: dict[int, tuple[float, float]] = {}  # squared miss and its variance
+        self.label_surprise = 0.0  # chi-squared, against the rest of the look
         self.split = 0.0  # chi-squared of the eyes' disagreement
         self._linearise(sight, mean)
         self._gain = self._times(belief.cov)  # [parts, state]
@@ -102,11 +102,9 @@ class Solution:
         self._by_row, self._by_seat = np.zeros((size // 2, len(mean))), np.zeros((size, rows.SEAT_CELLS.size))
         self._first: dict[int, int] = {}  # of each eye's parts
 
-        # Noise comes from independent causes: the gaze, pursuit, vergence, six for each eye, and one for each part.
-        self._causes = causes = np.eye(size, 16 + size, 16)
-        self._sources = _SOURCES[: 16 + size].copy()
+        self._causes = causes = np.eye(size, _OF_PARTS + size, _OF_PARTS)
+        self._sources = np.append(_SOURCES, np.full(size, sources.PURSUIT if label.moving else sources.AIM))
         causes[0, 0] = causes[1, 1] = 1
-        causes[:2, 2] = label.velocity.real, label.velocity.imag
         self._expected[:2] = DEGREES * sight.real, DEGREES * sight.imag
         self._seen[:2] = DEGREES * label.sight.real, DEGREES * label.sight.imag
         if label.bias is not None:
@@ -114,7 +112,7 @@ class Solution:
             self._by_row[0, label.bias] = 1
         first = 2
         for eye, (places, by_sight, by_row, by_seat) in parts.items():
-            view, end, own = self.views[eye], first + len(places), 4 + 6 * eye
+            view, end = self.views[eye], first + len(places)
             if len(places) > 2 * rows.GLINTS:
                 # The pattern's shape changes with slip as it does with the gaze, so it must not vouch for the gaze.
                 by_glint = by_sight[2 * rows.GLINTS :].reshape(-1, 4)
@@ -122,20 +120,21 @@ class Solution:
             self._first[eye], self._expected[first:end] = first, places
             self._by_row[first // 2 : end // 2], self._by_seat[first:end, 4 * eye : 4 * eye + 4] = by_row, by_seat
             self._seen[first : first + 4].view(complex)[:] = view.pupil, view.shape or 0j
-            causes[first:end, :2] = causes[first:end, own : own + 2] = by_sight / DEGREES
-            causes[first:end, 3] = (eye - 0.5) * causes[first:end, 0]
-            causes[first + 4 : end : 2, own + 2] = causes[first + 5 : end : 2, own + 3] = 1
-            causes[first:end:2, own + 4] = causes[first + 1 : end : 2, own + 5] = by_row[:, rows.SLIP[eye]]
-            self._sources[16 + first : 16 + end] = _PARTS[: len(places)] + eye
+            causes[first:end, :2] = causes[first:end, _AIM[eye]] = by_sight / DEGREES
+            causes[first:end, _VERGENCE] = (eye - 0.5) * causes[first:end, 0]
+            for axis in (0, 1):
+                causes[first + 2 * rows.GLINTS + axis : end : 2, _PATTERN[eye, axis]] = 1
+                causes[first + axis : end : 2, _SLACK[eye, axis]] = by_row[:, rows.SLIP[eye]]
+            self._sources[_OF_PARTS + first : _OF_PARTS + end] = _PARTS[: len(places)] + eye
             first = end
         if mean is not belief.mean:
             self._expected -= self._times((mean - belief.mean).reshape(-1, 1))[:, 0]
 
-        rim = _MOVING_RIM if label.velocity else _RIM
+        rim = _MOVING_RIM if label.moving else _RIM
         self._variances = variances = belief.noise.variances[self._sources] + rim[self._sources] * abs(sight) ** 8
         variances *= self.terms.repeat
-        variances[:2], variances[16:18] = ANY_GAZE, variances[16] + label.variance
-        variances[_SLACK] = self.terms.slack
+        variances[:2], variances[_SLACK] = ANY_GAZE, self.terms.slack
+        variances[_OF_PARTS : _OF_PARTS + 2] += label.variance
 
     def _identify(self) -> list[int]:
         """Labels the glints, from where the pupils and the label put them. Gives the parts that were seen."""
@@ -144,7 +143,7 @@ class Solution:
         if len(pupils) > 2:
             self.split = float(misses[pupils] @ np.linalg.solve(self._cov[pupils][:, pupils], misses[pupils]))
             if self.split > USUAL_SURPRISE:
-                self._widen([4, 5, 10, 11], self.split)
+                self._widen(_AIM.ravel(), self.split)
         used = [0, 1, *pupils] if self.terms.label else pupils
         across = self._cov[used]
         pull = np.linalg.solve(across[:, used], across)
@@ -163,14 +162,14 @@ class Solution:
                 found = match(expected[glints], cov[glints, glints], view.glints)
             self.matches[eye] = found
             if found.surprise > USUAL_SURPRISE:
-                self._widen([6 + 6 * eye, 7 + 6 * eye], found.surprise)
+                self._widen(_PATTERN[eye], found.surprise)
             for landmark, glint in found.pairs:
                 part = 2 * (glints.start + landmark)
                 self._seen.view(complex)[part // 2] = view.glints[glint]
                 used += [part, part + 1]
         return used
 
-    def _widen(self, causes: Sequence[int], surprise: float) -> None:
+    def _widen(self, causes: np.ndarray, surprise: float) -> None:
         """Gives causes the heavy tails that real errors have."""
         columns = self._causes[:, causes]
         self._cov += (columns * ((self._variances[causes] + 0.02) * (surprise - USUAL_SURPRISE) / 2)) @ columns.T
@@ -184,6 +183,8 @@ class Solution:
             self._inverse = np.linalg.inv(self._cov[self._used][:, self._used])
             self._weighted = self._inverse @ (self._seen - self._expected)[self._used]
             surprises = (self._weighted**2 / np.diagonal(self._inverse)).reshape(-1, 2).sum(axis=1)
+            if used[0] == 0:
+                self.label_surprise = float(surprises[0])
             surprises[1 if label and label.doubtful and used[0] == 0 else 0 : certain // 2] = 0
             worst = 2 * int(np.argmax(surprises))
             if not surprises[worst // 2] > OUTLIER:
@@ -211,12 +212,12 @@ def solve(
     return solution
 
 
-_OWN = np.repeat([sources.OWN_AIM, sources.PATTERN], 2)
-_GIVEN = [sources.GIVEN] * 2
-_SOURCES = np.array(
-    [*_GIVEN, sources.PURSUIT, sources.VERGENCE, *_OWN, *_GIVEN, *(_OWN + 1), *_GIVEN] + [sources.AIM] * 100
-)
-_SLACK = [8, 9, 14, 15]
+# A look's noise has independent causes: the gaze's x and y, vergence, three pairs for each eye, and one for each part.
+_VERGENCE, _OF_PARTS = 2, 15
+_AIM, _PATTERN, _SLACK = np.arange(_VERGENCE + 1, _OF_PARTS).reshape(3, 2, 2)  # each is [eye, axis]
+_SOURCES = np.full(_OF_PARTS, sources.GIVEN)
+_SOURCES[_VERGENCE] = sources.VERGENCE
+_SOURCES[_AIM], _SOURCES[_PATTERN] = np.add.outer([sources.OWN_AIM, sources.PATTERN], [[0], [1]])
 _PARTS = np.repeat([sources.PUPIL, sources.SHAPE] + [sources.GLINT] * rows.MOST_GLINTS, 2)
 _RIM = np.zeros(sources.SOURCES)
 _RIM[sources.PUPIL :] = np.repeat([RIM, 4 * RIM, RIM / 2, RIM / 2], 2) ** 2

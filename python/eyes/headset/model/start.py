@@ -14,6 +14,7 @@ from eyes.headset.model import layout as rows
 from eyes.headset.model import noise as sources
 from eyes.headset.model import priors
 from eyes.headset.model.belief import Belief
+from eyes.headset.model.glide import Glide
 from eyes.headset.model.pattern import Sightings, discover
 from eyes.headset.model.solve import Label, Terms, solve
 from eyes.headset.model.view import view_of
@@ -22,7 +23,6 @@ from eyes.maths.arrays import Floats
 
 UNTIMED_GAP = 1.0  # seconds between dots that come without times
 LEAST_FAULT = 2.0  # degrees; a smaller stray or slip among the dots is left to the filter
-PURSUIT_AIM = 0.3  # degrees on top of the aim, because neighbouring pieces of a pursuit share their miss
 FORGOTTEN = 0.02  # share of the first doubt that returns to inherited terms
 FEW_DOTS = 50  # so few are gone through twice, the second time with the noise that the first found
 
@@ -128,7 +128,7 @@ def _smooth(pupil_map: Floats) -> Floats:
 def _run(belief: Belief, dots: Sequence[Dot], roughs: Sequence[_Rough], learn: bool) -> None:
     slips = [next(iter(rough.slips.values()), 0j) for rough in roughs]
     belief.mean[rows.SLIP] = np.array(slips).view(float).reshape(2, 2)
-    last = None
+    last, glide = None, Glide(belief)
     for index, dot in enumerate(dots):
         views = {
             eye: view_of(look, rough.ruler)
@@ -144,11 +144,14 @@ def _run(belief: Belief, dots: Sequence[Dot], roughs: Sequence[_Rough], learn: b
         for eye in views:
             slips[eye] = roughs[eye].slips[index]
         sight, last = sight_from_angles(*dot.target), dot
-        label = Label(sight, complex(*dot.velocity), PURSUIT_AIM**2 * any(dot.velocity), doubtful=True)
+        label = glide.label(dot) if any(dot.velocity) else Label(sight, doubtful=True)
         solution = solve(belief, views, sight, Terms(label), None)
         solution.commit()
         if learn:
             solution.learn_noise()
+        if label.moving:
+            glide.learn(solution)
+    glide.end()
 
 
 def _dots_of(fit: EyeFit, eye: int) -> list[Dot]:
