@@ -115,11 +115,19 @@ def test_the_headset_may_slip_between_dots(headset, leds):
     assert worn.median_error() < 0.4 and worn.tracker.shift(0) == pytest.approx((0, 0), abs=1)
 
 
-def test_a_moving_dot_calibrates_in_spite_of_the_lag():
-    session, tracker = sim.Session(3, rate=30), Tracker()
-    pursuit = session.pursuit(PURSUIT_SECONDS, lambda share: pursuit_target(share * PURSUIT_SECONDS))
-    assert np.median(sim.play(chain(pursuit, session.looks(8)), tracker, pixels=False)) < 0.5
+@pytest.mark.parametrize(
+    ("path", "limit"), [(lambda share: pursuit_target(share * PURSUIT_SECONDS), 0.3), (sim.session.spiral, 0.55)]
+)
+def test_a_moving_dot_calibrates_in_spite_of_the_lag(path, limit):
+    session, tracker = sim.Session(4, rate=30), Tracker()
+    pursuit = session.pursuit(PURSUIT_SECONDS, path)
+    assert np.median(sim.play(chain(pursuit, session.looks(8)), tracker, pixels=False)) < limit
     assert tracker.calibration.fits[0].box[1] > 30
+    assert Calibration.from_dict(tracker.calibration.to_dict()).dots == tracker.calibration.dots
+
+
+def test_the_first_gaze_after_calibrating_states_its_uncertainty(headset):
+    assert headset().calibrate().show(0, 0, 0.05)[0].uncertainty < 1
 
 
 def test_a_moving_dot_that_nobody_watched(headset):
