@@ -1,7 +1,7 @@
 """The covariance of two orbits' voxels, in memory that stops growing."""
 
 import numpy as np
-from scipy import linalg
+import scipy  # its parts load on first use, and take half a second
 
 from eyes.mri.block import Voxels
 
@@ -44,7 +44,7 @@ class OrbitCovariance:
         size = len(self._sum[self._orbits[orbit]])
         space = np.random.default_rng(0).standard_normal((size, min(count + _OVERSAMPLING, size)), np.float32)
         for _ in range(_POWER_ITERATIONS + 1):
-            space = linalg.qr(self.times(orbit, orbit, space), mode="economic", check_finite=False)[0]
+            space = scipy.linalg.qr(self.times(orbit, orbit, space), mode="economic", check_finite=False)[0]
         variances, turn = np.linalg.eigh(space.T @ self.times(orbit, orbit, space))
         return np.maximum(variances[::-1][:count], 0), space @ turn[:, ::-1][:, :count]
 

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+import scipy  # its parts load on first use, and take half a second
 from nibabel.affines import apply_affine
 from numpy.typing import NDArray
-from scipy import ndimage
 
 from eyes.errors import EyesError
 from eyes.extras import needs_extra
@@ -85,7 +85,7 @@ def _surroundings(found: "Registration", scan: Scan) -> NDArray[np.intp]:
     at = np.rint(apply_affine(np.linalg.inv(scan.affine), points)).astype(int)
     near[tuple(np.clip(at, 0, np.subtract(scan.shape, 1)).T)] = True
     reach = np.minimum(np.ceil(_MARGIN / np.linalg.norm(scan.affine[:3, :3], axis=0)) + 1, scan.shape)
-    kept = np.flatnonzero(ndimage.maximum_filter(near, 2 * reach.astype(int) + 1).ravel("F"))
+    kept = np.flatnonzero(scipy.ndimage.maximum_filter(near, 2 * reach.astype(int) + 1).ravel("F"))
     return kept if len(kept) * scan.volume_count <= _MAX_KEPT else _NOTHING
 
 
@@ -134,7 +134,7 @@ def _draw(path: Path, scan: Scan, mean: Voxels, found: "Registration", block: Vo
     from eyes.plots.mri import registration_figure
 
     scan_from_grid = np.linalg.inv(scan.affine) @ found.eyes @ WORLD_FROM_GRID
-    aligned = ndimage.affine_transform(mean, scan_from_grid, output_shape=GRID, order=1, cval=np.nan)
+    aligned = scipy.ndimage.affine_transform(mean, scan_from_grid, output_shape=GRID, order=1, cval=np.nan)
     figure = registration_figure(aligned, template.small_mask, block, scan.path.name)
     with replacing(path) as scratch:
         figure.savefig(scratch, dpi=100)

@@ -5,9 +5,9 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
+import scipy  # its parts load on first use, and take half a second
 from nibabel.affines import apply_affine
 from numpy.typing import NDArray
-from scipy import sparse
 
 from eyes.maths.arrays import Floats
 from eyes.mri.block import Mask, Voxels
@@ -39,7 +39,7 @@ class Sampler:
         sources, columns = np.unique((low @ strides)[:, None] + corners @ strides, return_inverse=True)
         rows = np.repeat(seen, len(_BLUR_OFFSETS) * len(corners))
         entries = (values.ravel() / len(_BLUR_OFFSETS), (rows, columns.ravel()))
-        return cls(sources, sparse.csr_array(entries, shape=(len(points), len(sources))))
+        return cls(sources, scipy.sparse.csr_array(entries, shape=(len(points), len(sources))))
 
     def apply(self, values: Voxels) -> Voxels:
         """[..., sources] to [..., mask voxels]."""
