@@ -241,7 +241,7 @@ def test_no_journal_does_harm(tmp_path_factory, changes):
     tracker = (tree := tmp_path_factory.mktemp("journal")) / "gaze/tracker"
     put(tracker / "ft-eyes", "theirs")
     put(tracker / ".eyes-originals/journal.json", json.dumps({"version": 1, "ours": {}, "made": []} | changes))
-    with suppress(EyesError):
+    with suppress(EyesError, OSError):  # the command gives either as one line
         Installer(tree, tree, say=len).undo()
     assert (tracker / "ft-eyes").read_text() == "theirs"
 
