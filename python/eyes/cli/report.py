@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from eyes.cli.console import say
-from eyes.cli.lab import bar, open_capture
+from eyes.cli.lab import bar, open_capture, tune_process
 from eyes.cli.stopping import unwind_on_stop
 
 app = typer.Typer()
@@ -33,6 +33,7 @@ def report(
     """
     if second and calibration:
         raise typer.BadParameter("the first of two captures is the calibration; leave it or --calibration out")
+    tune_process()
     from eyes.lab.analysis import Analysis
     from eyes.lab.report import write_report
 

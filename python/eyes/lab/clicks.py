@@ -1,7 +1,7 @@
 """A capture's clicks as calibration dots and as tests, by rules that scoring and the end-to-end run share."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -88,7 +88,7 @@ def median_gaze(gazes: Sequence[Sequence[float]], frames: int) -> Pair:
     return median_point(gazes) if enough(len(gazes), frames) else NO_GAZE
 
 
-def click_table(clicks: Sequence[Click], gazes: dict[str, Sequence[Pair]]) -> Table:
+def click_table(clicks: Sequence[Click], gazes: Mapping[str, Sequence[Pair]]) -> Table:
     """One row for each method and click, from each method's gaze at each click."""
     return Table.from_rows(
         {

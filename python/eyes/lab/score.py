@@ -75,13 +75,13 @@ def score_clicks(
         if not isinstance(calibration, Calibration):
             calibration, training = calibrate_with_clicks(calibration)
         trials = followed(features, methods, calibration)
-    for result in run_jobs(trials, second_core, progress, meanwhile):
+    jobs = [*trials, partial(steamvr_gazes, clicks, training)]
+    *results, recorded = run_jobs(jobs, second_core, progress, meanwhile)
+    for result in results:
         for method, more in result.items():
             gazes[method] += more
     misses = pointer_misses(clicks)
-    table = click_table(
-        clicks, steamvr_gazes(clicks, training) | dict.fromkeys(misses, [NO_GAZE] * len(clicks)) | gazes
-    )
+    table = click_table(clicks, recorded | dict.fromkeys(misses, [NO_GAZE] * len(clicks)) | gazes)
     for name, errors in misses.items():
         table["error"][table["method"] == name] = errors
     for column in ("yaw", "pitch", "error"):

@@ -15,7 +15,7 @@ RAW, FITTED = "SteamVR raw", "SteamVR + fit"
 POINTERS = {"SteamVR + probe": STEAMVR_SOURCES, "own, as recorded": ("own",)}  # rows, by what drove the pointer
 
 
-def steamvr_gazes(clicks: Sequence[Click], training: Sequence[Click]) -> dict[str, Sequence[Pair]]:
+def steamvr_gazes(clicks: Sequence[Click], training: Sequence[Click]) -> dict[str, list[Pair]]:
     """SteamVR's gaze at each click, raw and through a quadratic that is fitted to the other `training` clicks."""
     dots = dot_clicks(training)
     whole, fitted = _fit(dots), []

@@ -42,7 +42,7 @@ def gazes_at(tracker: Tracker, features: Features, clicks: Sequence[Click], afte
         if tracker.method in MEMORYLESS:
             after = max(after, click.t - CLICK_LOOK)
         gazes.append(_gaze_at(tracker, features.between(math.nextafter(after, math.inf), click.t), click))
-        if tracker.method in TAUGHT:
+        if tracker.method in TAUGHT and click is not clicks[-1]:
             tracker.click(click.t, click.yaw, click.pitch)
         after = click.t
     return gazes
