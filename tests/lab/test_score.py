@@ -130,6 +130,14 @@ def test_a_batch_in_other_processes_equals_a_serial_run_and_survives_a_bad_captu
     assert medians(table.select(slice(1, None))) == medians(score(second, first, methods=["eyes"]))
 
 
+def test_the_command_scores_several_and_names_what_is_wrong_with_each(captures, capture_copy, command):
+    with (capture_copy / "index.txt").open("a") as index:
+        index.write("9999 0 0 2000.000000\n")
+    done = command("ft-eyes-score", captures[1].folder, capture_copy, "missing")
+    assert done.returncode == 1 and "cut short" in done.stderr and "missing: no such capture" in done.stderr
+    assert [str(capture_copy), "eyes", "18"] in [line.split()[:3] for line in done.stdout.splitlines()]
+
+
 def test_clicks_come_from_the_probes_log_and_save_calibrates_the_tracker(capture_copy, command):
     log = Path("~/.local/state/frametop/gaze/practice.jsonl").expanduser()
     log.parent.mkdir(parents=True)

@@ -16,7 +16,7 @@ def test_the_command_writes_a_private_capture_that_the_seed_decides(command, tmp
 
 @pytest.mark.parametrize("request_", [{"clicks": 0}, {"clicks": 10**9}, {"rate": float("nan")}, {"seating": -1}])
 def test_nonsense_is_refused_before_anything_is_written(tmp_path, request_):
-    with pytest.raises(EyesError, match="must be a (whole )?number from"):
+    with pytest.raises(EyesError, match=r"must be a (whole )?number from"):
         simulate(tmp_path / "a", **request_)
     assert not (tmp_path / "a").exists()
 

@@ -20,7 +20,7 @@ from eyes.lab.clicks import NO_GAZE, calibrate_with_clicks, click_table, require
 from eyes.lab.features import Features
 from eyes.lab.second_core import Progress, run_jobs
 from eyes.lab.steamvr import pointer_misses, steamvr_gazes
-from eyes.lab.trials import eye_seen, followed, held_out
+from eyes.lab.trials import Trial, eye_seen, followed, held_out
 
 Source = PathLike | Capture | Features
 
@@ -75,7 +75,7 @@ def score_clicks(
         if not isinstance(calibration, Calibration):
             calibration, training = calibrate_with_clicks(calibration)
         trials = followed(features, methods, calibration)
-    jobs = [*trials, partial(steamvr_gazes, clicks, training)]
+    jobs: list[Trial] = [*trials, partial(steamvr_gazes, clicks, training)]
     *results, recorded = run_jobs(jobs, second_core, progress, meanwhile)
     for result in results:
         for method, more in result.items():

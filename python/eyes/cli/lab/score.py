@@ -1,5 +1,6 @@
 """`ft-eyes-score`."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,8 @@ def score(
     With one capture, each click is left out of the calibration in turn. With more, A calibrates for the rest.
 
     Example: ft-eyes-score practice1 practice2
+
+    Example: ft-eyes-score --each practice1 practice2 --csv scores.csv
     """
     if save + clicks + each > 1 or (save and len(names) > 1):
         raise typer.BadParameter("--save takes one capture, and --save, --clicks and --each exclude each other")
@@ -41,13 +44,21 @@ def score(
 
 
 def _score(calibration: str | None, tests: list[str], exact: bool, csv: Path | None) -> None:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    from eyes.io.batch import core_count
     from eyes.lab.clicks import summarise
     from eyes.lab.score import score_clicks, score_many
 
     source = None if calibration is None else open_capture(calibration)
     title = f"calibrated on {source.name}" if source else "calibrated on its other clicks"
     if len(tests) > 1:
-        table = score_many(tests, source, exact=exact)
+        for name in tests:
+            with suppress(EyesError):  # it gets a row that says why
+                open_capture(name)
+        with ProcessPoolExecutor(min(core_count(), len(tests)), get_context("fork")) as pool:
+            table = score_many(tests, source, exact=exact, executor=pool)
     else:
         capture = open_capture(tests[0])
         table = summarise(score_clicks(capture, source, exact=exact, progress=bar("Scoring"), second_core=True))
