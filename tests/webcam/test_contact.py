@@ -146,6 +146,15 @@ def test_layers_split_and_label_columns_are_never_features(people, tmp_path):
     assert dict(zip(result.curves["method"], result.curves["auroc"], strict=True)) == {"vit 0": 0.5, "vit 12": 0.5}
 
 
+def test_remarks_and_empty_columns_are_skipped_but_a_bad_cell_is_named(tmp_path):
+    rows = "file,layer,a,b,note\n1_2m_0P_0V_0H,0,1,,seen 2 times\n1_2m_0P_0V_0H,1,2,3,\n"
+    (tmp_path / "f.csv").write_text(rows)
+    assert [list(table)[1:] for table in read_features(tmp_path / "f.csv").values()] == [["a"], ["a", "b"]]
+    (tmp_path / "f.csv").write_text(rows + "2_2m_0P_0V_0H,1,#DIV/0!,3,\n")
+    with pytest.raises(EyesError, match="line 4, column a"):
+        read_features(tmp_path / "f.csv")
+
+
 def test_row_numbers_are_no_features_and_a_renamed_label_is_refused(people, tmp_path):
     Table({"Unnamed: 0": np.arange(people.row_count)} | people).write_csv(tmp_path / "nine.csv")
     once = Protocol(budgets=(), draws=1)
@@ -195,6 +204,10 @@ def test_study_train_and_predict_on_a_folder_of_photos(command, astronaut, face,
     for name in ("curves.csv", "runs.csv", "study.png"):
         assert (tmp_path / "a" / name).read_bytes() == (tmp_path / "b" / name).read_bytes()
 
+    alike = command(
+        "eyes", "contact", "train", "--contact", folder / "0", "--away", folder / "0", "-o", tmp_path / "no", *model
+    )
+    assert "cannot be told" in alike.stderr
     assert command("eyes", "contact", "train", folder, "-o", tmp_path / "me.json", *model).returncode == 0
     command(
         "eyes",

@@ -63,6 +63,13 @@ def test_a_blank_picture_has_no_iris():
     assert find_iris(np.full((100, 160), 90, np.uint8)) is None
 
 
+def test_a_pale_iris_is_not_taken_for_its_pupil_and_a_hidden_one_is_refused(data):
+    pale, glared = (read_image(data / "eyetab-eyes" / f"{name}.png") for name in ("james2_l", "erroll4_r"))
+    iris = find_iris(pale)
+    assert (iris.x, iris.y, iris.radius) == pytest.approx((61, 40.5, 20), abs=2.5)  # model-labelled
+    assert find_iris(glared) is None
+
+
 def test_real_eyes_from_the_command(data, command, tmp_path):
     done = command("eyes", "webcam", "reflection", data / "eyetab-eyes", "-o", tmp_path / "found.csv")
     assert done.returncode == 0, done.stderr
@@ -72,7 +79,7 @@ def test_real_eyes_from_the_command(data, command, tmp_path):
     assert {name for name, reason in why.items() if not reason} - faint == {"erroll1_l", "erroll1_r"}
     assert "lamp" in why["erroll10_r"]
     assert "window" in why["andreas1_l"]
-    assert np.isfinite(table["iris_width"]).sum() >= 60
+    assert np.isfinite(table["iris_width"]).sum() >= 57
 
 
 def test_overlays_are_drawn_but_never_over_the_input(data, command, tmp_path):

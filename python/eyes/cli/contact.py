@@ -73,14 +73,15 @@ def train(
     import numpy as np
 
     from eyes.webcam import MEASUREMENTS
-    from eyes.webcam.contact import ContactClassifier, image_labels
+    from eyes.webcam.contact import ContactClassifier, image_labels, list_dataset
+    from eyes.webcam.contact.enrol import as_looks, enrol
 
     if not (dataset or (contact and away)):
         raise EyesError("give a data set's folder, or both --contact and --away")
     check_outputs([output], [*(contact or []), *(away or [])], overwrite)
     tables, labels = [], []
     if dataset:
-        tables.append(_measure_dataset(dataset, face_model)[0])
+        tables.append(_measure_dataset(list_dataset(dataset), face_model)[0])
         labels += image_labels(tables[0]["file"])["contact"].tolist()
     for label, paths in ((True, contact), (False, away)):
         for path in paths or []:
@@ -88,10 +89,15 @@ def train(
             labels += [label] * tables[-1].row_count
     reasons = np.concatenate([table["why"] for table in tables])
     say(tally(reasons.tolist(), "pictures", "used"))
-    rows = np.vstack([np.column_stack([table[name] for name in MEASUREMENTS]) for table in tables])
-    used = np.array(labels)[reasons == ""]
-    ContactClassifier.fit(rows[reasons == ""], used).save(output)
-    say(f"{output}: trained on {used.sum()} looks into the lens and {(~used).sum()} elsewhere")
+    rows = np.vstack([np.column_stack([table[name] for name in MEASUREMENTS]) for table in tables])[reasons == ""]
+    looking = np.array(labels)[reasons == ""]
+    if dataset:  # `study` tests it on new people
+        classifier = ContactClassifier.fit(rows, looking)
+    else:
+        classifier, area = enrol(as_looks(rows[looking]), as_looks(rows[~looking]))
+        say(f"AUROC on held-out pictures: {area:.2f}")
+    classifier.save(output)
+    say(f"{output}: trained on {looking.sum()} looks into the lens and {(~looking).sum()} elsewhere")
 
 
 @commands.command()
@@ -112,7 +118,7 @@ def study(
     Example: eyes contact study columbia --features dino.csv -o results
     """
     from eyes.plots.contact import study_figure
-    from eyes.webcam.contact import Protocol, Study, read_features, run_study
+    from eyes.webcam.contact import Protocol, Study, list_dataset, read_features, run_study
 
     protocol = Protocol(folds=folds, seeds=seeds, draws=draws)
     if not (dataset or features):
@@ -123,11 +129,12 @@ def study(
             if name in tables or (dataset and name == "geometry"):
                 raise EyesError(f"{path}: another set of features is already named {name}; rename the file")
             tables[name] = table
+    photos = list_dataset(dataset) if dataset else []
     make_folder(output)
     names = [field.name for field in fields(Study)] + ["geometry", "duplicates"] * bool(dataset)
     check_outputs([output / "study.png", *(output / f"{name}.csv" for name in names)], features or [], overwrite)
-    if dataset:
-        geometry, duplicates = _measure_dataset(dataset, face_model)
+    if photos:
+        geometry, duplicates = _measure_dataset(photos, face_model)
         geometry.write_csv(output / "geometry.csv")
         duplicates.write_csv(output / "duplicates.csv")
         tables = read_features(output / "geometry.csv") | tables  # as rounded, so that a rerun from the file agrees
@@ -189,13 +196,13 @@ def _measure(inputs: list[Path], face_model: Path | None) -> "Table":
     return table
 
 
-def _measure_dataset(folder: Path, face_model: Path | None) -> tuple["Table", "Table"]:
-    from eyes.webcam.contact import audit, list_dataset, measure_images
+def _measure_dataset(photos: list[Path], face_model: Path | None) -> tuple["Table", "Table"]:
+    from eyes.webcam.contact import audit, measure_images
 
-    kept, duplicates = audit(list_dataset(folder))
+    kept, duplicates = audit(photos)
     for file, why in duplicates.rows():
         say(f"dropped {file}: {why}")
     if not kept:
-        raise EyesError(f"{folder}: every image is a copy of another")
+        raise EyesError("every image of the data set is a copy of another")
     table, names = measure_images(progress(kept, "Measuring", len(kept)), face_model), set(map(str, kept))
     return table.select([name in names for name in table["file"]]), duplicates  # a name labels a TIFF's first page

@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from eyes.errors import EyesError
 from eyes.io.files import PathLike
 from eyes.maths.arrays import Floats, Image
+from eyes.webcam.dark_centre import dark_centre
 from eyes.webcam.embedding import Embedder, eye_strip
 from eyes.webcam.following import FaceReader
-from eyes.webcam.iris import dark_centre
 from eyes.webcam.landmarks import Face, as_bgr
 from eyes.webcam.measurements import aperture, head_state, iris_offsets
 from eyes.webcam.reflection import NoReflection, find_reflection

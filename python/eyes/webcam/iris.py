@@ -1,6 +1,7 @@
-"""Finds the iris in visible light, to under a pixel: a vote on a small picture, then its rim at full size."""
+"""Finds the iris in visible light, to under a pixel: candidates from a small picture, then rims at full size."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
@@ -9,7 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from eyes import _core
 from eyes.io.grey import as_grey
-from eyes.maths.arrays import Floats, Image
+from eyes.maths.arrays import Floats
+from eyes.webcam.iris_likeness import iris_likeness
 
 Grey = NDArray[np.float32]
 Circle = tuple[float, float, float]  # x, y, radius
@@ -20,6 +22,9 @@ _RAYS = np.stack([np.concatenate([np.cos(_SIDE), -np.cos(_SIDE[::-1])]), np.sin(
 _HIDDEN = np.radians([-110, -90, -70, 70, 90, 110])
 _VOTE_WIDTH = 96  # pixels across the picture for the vote
 _VOTE_RADII = np.geomspace(0.08, 0.2, 12) * _VOTE_WIDTH  # of an iris, in a picture of one eye
+_CANDIDATES = 8
+_LEAST_LIKENESS = -2.0  # of the best candidate
+_LEAST_LIKENESS_NEAR = -3.5  # where landmarks already say that there is an iris
 _STEPS = np.linspace(-1, 1, 33)
 
 
@@ -41,32 +46,17 @@ class Iris(NamedTuple):
 def find_iris(image: ArrayLike, near: Circle | None = None) -> Iris | None:
     """The iris in an upright picture of one eye, or in any picture given its rough (x, y, radius)."""
     grey, corner = crop(image, near)
-    if min(grey.shape) < 12:
+    if min(grey.shape) < 12 or len(grey) > 10 * grey.shape[1]:
         return None
-    x, y, radius = (near[0] - corner[0], near[1] - corner[1], near[2]) if near else _vote(grey)
-    smooth = _without_highlights(grey, radius)
-    circle = _best_circle(smooth, (x, y, radius))
-    iris = _fit_rim(smooth, circle, 0.16)
-    iris = iris and _fit_rim(smooth, (iris.x, iris.y, iris.radius), 0.12)
-    return iris and iris._replace(x=float(iris.x + corner[0]), y=float(iris.y + corner[1]))
-
-
-_PATCH = np.linspace(-1.5, 1.5, 31)  # iris radii
-_WINDOW = np.clip((1.5 - np.hypot(_PATCH[:, None], _PATCH)) / 0.4, 0, 1).ravel()
-_MOMENTS = (_WINDOW * [np.ones(len(_WINDOW)), *(axis.ravel() for axis in np.meshgrid(_PATCH, _PATCH))]).astype("f4")
-_WINDOW_AREA = float(_WINDOW.sum())
-_GLINT = np.ones((7, 7), np.uint8)
-
-
-def dark_centre(bgr: Image, near: Circle) -> tuple[float, float]:
-    """The middle of what is dark about a rough iris. Quick, and steady on an iris too small to show its rim."""
-    x, y, radius = near
-    to_picture = np.array([[0.1 * radius, 0, x - 1.5 * radius], [0, 0.1 * radius, y - 1.5 * radius]])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    patch = cv2.warpAffine(bgr, to_picture, (len(_PATCH),) * 2, None, flags, cv2.BORDER_REPLICATE)
-    grey = cv2.morphologyEx(cv2.cvtColor(patch, cv2.COLOR_BGR2GRAY), cv2.MORPH_OPEN, _GLINT).ravel().astype("f4")
-    total, across, down = _MOMENTS.dot(np.maximum(_MOMENTS[0].dot(grey) / _WINDOW_AREA - grey, 0)).tolist()
-    return x + radius * across / (total + 1e-3), y + radius * down / (total + 1e-3)
+    starts = [(near[0] - corner[0], near[1] - corner[1], near[2])] if near else _vote(grey)
+    black, white = np.quantile(grey[::3, ::3], [0.005, 0.9]).tolist()
+    levels, irises = (grey - black) / (white - black + 1), filter(None, (_refined(grey, start) for start in starts))
+    rated = [(iris_likeness(levels, iris.x, iris.y, iris.radius), iris) for iris in irises]
+    # Of two that look alike the longer rim is the better evidence, and the shorter may be the pupil's.
+    likeness, iris = max(rated, key=lambda pair: pair[0] + 5 * math.log(pair[1].radius), default=(0.0, None))
+    if not iris or likeness < (_LEAST_LIKENESS_NEAR if near else _LEAST_LIKENESS):
+        return None
+    return iris._replace(x=float(iris.x + corner[0]), y=float(iris.y + corner[1]))
 
 
 def crop(image: ArrayLike, near: Circle | None) -> tuple[Grey, tuple[int, int]]:
@@ -77,14 +67,20 @@ def crop(image: ArrayLike, near: Circle | None) -> tuple[Grey, tuple[int, int]]:
     return as_grey(np.asarray(image)[top:bottom, left:right]).astype(np.float32), (left, top)
 
 
+def _refined(grey: Grey, start: Circle) -> Iris | None:
+    smooth = _without_highlights(grey, start[2])
+    iris = _fit_rim(smooth, _best_circle(smooth, start), 0.16)
+    return iris and _fit_rim(smooth, (iris.x, iris.y, iris.radius), 0.12)
+
+
 def _without_highlights(grey: Grey, radius: float) -> Grey:
     side = 2 * round(0.07 * radius) + 1
     opened = cv2.morphologyEx(grey, cv2.MORPH_OPEN, np.ones((side, side), np.uint8))
     return np.asarray(cv2.GaussianBlur(opened, (0, 0), max(0.03 * radius, 0.6)), np.float32)
 
 
-def _vote(grey: Grey) -> Circle:
-    """The circle whose two sides both brighten outwards the most, and whose inside is dark."""
+def _vote(grey: Grey) -> Iterator[Circle]:
+    """The unlike circles whose two sides both brighten outwards the most, and whose insides are dark."""
     scale = _VOTE_WIDTH / grey.shape[1]
     small = cv2.resize(grey, None, None, scale, max(scale, 1 / len(grey)), cv2.INTER_AREA)
     small = _without_highlights(np.asarray(small, np.float32), 14) + 1
@@ -97,15 +93,20 @@ def _vote(grey: Grey) -> Circle:
     pad = math.ceil(_VOTE_RADII[-1]) + 1
     across, down = (np.pad(slope * outermost / size, pad) for slope in slopes)
     outward = [dx * across + dy * down for dx, dy in _RAYS[::2]]
-    scores = []
-    for radius in _VOTE_RADII:
+    scores = np.empty((len(_VOTE_RADII), *small.shape))
+    for index, radius in enumerate(_VOTE_RADII):
         corners = np.rint(radius * _RAYS[::2] + pad).astype(int)
         votes = [o[y : y + len(small), x : x + _VOTE_WIDTH] for o, (x, y) in zip(outward, corners, strict=True)]
         right, left = np.reshape(votes, (2, -1, *small.shape)).mean(axis=1)
         darkness = small.mean() - cv2.blur(small, (int(1.4 * radius),) * 2)
-        scores.append(np.minimum(right, left) + 0.5 * (right + left) + 0.3 * darkness)
-    index, row, column = np.unravel_index(np.argmax(scores), np.shape(scores))
-    return (column + 0.5) / scale - 0.5, (row + 0.5) / scale - 0.5, _VOTE_RADII[index] / scale
+        scores[index] = np.minimum(right, left) + 0.5 * (right + left) + 0.3 * darkness
+    rows, columns = np.ogrid[: len(small), :_VOTE_WIDTH]
+    for _ in range(_CANDIDATES):
+        index, row, column = map(int, np.unravel_index(scores.argmax(), scores.shape))
+        yield (column + 0.5) / scale - 0.5, (row + 0.5) / scale - 0.5, _VOTE_RADII[index] / scale
+        scores[
+            max(index - 2, 0) : index + 3, np.hypot(rows - row, columns - column) < 0.3 * _VOTE_RADII[index]
+        ] = -np.inf
 
 
 def _profiles(smooth: Grey, circle: Circle, reach: float) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ MIN_IRIS_WIDTH = 40  # pixels; at that, a degree of gaze moves the reflection by
 _RADIUS = 64  # the iris's, in the patch that is searched
 _FURTHEST = 0.5  # iris radii from its centre: about 35 degrees of gaze
 _SHORTEST, _LONGEST = 0.18, 0.9  # the longer side, in iris radii: screens that span 15 to 70 degrees
-_MOST_TILT = 18  # degrees
+_MOST_TILT = 12  # degrees; the camera turns with its screen, so only the cornea tilts the image
 _LAMP = "the reflection looks like a lamp"
 _WINDOW = "the reflection looks like a window"
 

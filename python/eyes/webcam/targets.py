@@ -44,7 +44,7 @@ def read_targets(path: PathLike, screen: tuple[float, float] | None = None) -> T
     refuse(phases == "", f"its phase must be one of {', '.join(_SPELLINGS)}")
     table["end"] = np.where((phases == "click") & np.isnan(table["end"]), table["start"], table["end"])
     for name in ("start", "end", "x", "y"):
-        refuse(~np.isfinite(table[name]), f"{name} is missing")
+        refuse(~np.isfinite(table[name]), f"{name} is missing or not finite")
     refuse(table["end"] < table["start"], "it ends before it starts")
     if ("digit" in table) != ("typed" in table):
         raise EyesError(f"{path}: the columns digit and typed go together")

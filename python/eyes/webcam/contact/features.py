@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,18 +20,24 @@ MAX_SETS = 500
 _FILE_ALIASES = dict.fromkeys(["image", "filename", "file_name", "path", "name", "photo"], "file")
 _LABELS = ("person", "subject", "pose", "head_pose", "gaze_v", "gaze_h", "contact", "label", "fold")
 _ROW_NUMBERS = re.compile(r"index|id|row|unnamed:_?\d+|\.\.\.\d+")  # as pandas and R name them
+_NUMBER = re.compile(r"[^a-z]*\d[^a-z]*(e[-+]?\d+)?", re.IGNORECASE)
 _LARGEST = 1e100  # its square is still finite
 
 
 def read_features(path: PathLike) -> dict[str, Table]:
     """A table with a `file` column and a column for each feature, named after its file; or one for each `layer`."""
     text = ["file", "layer", "why", *_LABELS]
-    table = read_table(path, text=text, optional=text[1:], aliases=_FILE_ALIASES, rest_are_numbers=True)
-    if (layers := table.pop("layer", None)) is None:
-        return {Path(path).stem: table}
+    read = partial(read_table, path, text=text, optional=text[1:], aliases=_FILE_ALIASES)
+    table = read()
+    for name in [name for name, column in table.items() if name not in text and column.dtype.kind != "f"]:
+        if any(map(_NUMBER.fullmatch, table.pop(name).tolist())):  # and otherwise remarks
+            read(numbers=[name])  # raises, and names the cell
+    layers, stem = table.pop("layer", None), Path(path).stem
+    if layers is None:
+        return {stem: _without_empty(table)}
     if len(names := dict.fromkeys(layers.tolist())) > MAX_SETS:
         raise EyesError(f"{path}: {len(names)} layers are more than the limit of {MAX_SETS}")
-    return {f"{Path(path).stem} {layer}": table.select(layers == layer) for layer in names}
+    return {f"{stem} {layer}": _without_empty(table.select(layers == layer)) for layer in names}
 
 
 def feature_names(table: Mapping[str, Any]) -> list[str]:
@@ -62,6 +69,11 @@ def align(features: Mapping[str, Mapping[str, Any]]) -> tuple[Table, dict[str, F
         _refuse_labels(name, feature_names(table), matrices[name], images)
     left_out = ({"file": str(files[key]), "why": f"no features in {by}"} for key, by in lacking.items() if by)
     return images, matrices, Table.from_rows(left_out)
+
+
+def _without_empty(table: Table) -> Table:
+    """A narrow layer leaves the wider ones' columns empty."""
+    return Table({name: cells for name, cells in table.items() if cells.dtype.kind != "f" or not np.isnan(cells).all()})
 
 
 def _keys(table: Mapping[str, Any]) -> list[str]:
