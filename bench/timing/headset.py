@@ -85,10 +85,11 @@ def tracking(name, yardstick, size, unit, source, check=centres_are_true):
 def calling(name, size, unit, calls, capture="$capture"):
     code = f"""
         import eyes, json, math
-        tracker, frames = eyes.Tracker(eyes.Calibration.load("$calibration")), eyes.Capture("{capture}")
+        tracker = eyes.Tracker(eyes.Calibration.load("$calibration"))
         *calls, (_, *true) = json.load(open("{calls}"))
+        frames = eyes.Capture("{capture}").frames(call[1] for call in calls if call[0] == "feed")
         for name, *arguments in calls:
-            gaze = tracker.feed(*frames[arguments[0]]) if name == "feed" else getattr(tracker, name)(*arguments)
+            gaze = tracker.feed(*next(frames)) if name == "feed" else getattr(tracker, name)(*arguments)
         print(math.dist((gaze.yaw, gaze.pitch), true))
         """
     daemon = live.calls_to_daemon(calls, capture)

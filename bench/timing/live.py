@@ -121,13 +121,14 @@ def calls_to_daemon(calls, capture):
 
     def job(inputs):
         script = json.loads(Path(Template(calls).substitute(inputs)).read_text())
-        frames, targets = eyes.Capture(Template(capture).substitute(inputs)), []
+        numbers, targets = [call[1] for call in script if call[0] == "feed"], []
+        frames = eyes.Capture(Template(capture).substitute(inputs)).frames(numbers)
         state, start = shutil.copytree(inputs.kept("state"), "state"), time.perf_counter()
         with ScratchTracker(state) as tracker, GazeReader(tracker.gaze_file) as gaze:
             tracker.client.timeout = WAIT
             for name, *arguments in script[:-1]:
                 if name == "feed":
-                    tracker.feed(*frames[arguments[0]])
+                    tracker.feed(*next(frames))
                 elif name == "add_target":
                     targets.append(arguments)
                 else:

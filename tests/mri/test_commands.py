@@ -67,6 +67,18 @@ def test_a_bids_folder_becomes_a_derivative_and_a_bad_run_stops_no_other(decode,
     assert "holds another dataset" in decode(study, "-o", study, "--overwrite").stderr
 
 
+def test_decode_takes_several_runs_and_keeps_those_of_one_name_apart(decode, people, tmp_path):
+    for name, (block, _) in zip("ab", people, strict=False):
+        (tmp_path / name).mkdir()
+        with h5py.File(tmp_path / name / "run.h5", "w") as file:
+            file["eye_block"] = block
+    assert decode("a/run.h5", tmp_path / "b", "-o", "out", "--format", "CSV").returncode == 0
+    for name, (_, gaze) in zip("ab", people, strict=False):
+        assert (
+            pandas.read_csv(tmp_path / "out" / name / "run_gaze.csv").x.corr(pandas.Series(gaze[..., 0].ravel())) > 0.6
+        )
+
+
 def test_train_evaluate_and_calibrate(mri_command, people, run, tmp_path):
     for index, (block, gaze) in enumerate(people[:6]):
         folder = tmp_path / "corpus" / ("one", "two", "unlabelled")[index // 2]
@@ -91,8 +103,8 @@ def test_train_evaluate_and_calibrate(mri_command, people, run, tmp_path):
     link(tmp_path / "tracked/run.nii", run[0])
     x, y = run[1].reshape(-1, 2).T
     Table(time=np.arange(320) * 0.15, x=x, y=y).write_csv(tmp_path / "tracked/run_labels.csv")
-    succeeding("calibrate", "tracked", "--model", "model", "-o", "degrees.npz")
-    decoding = mri.Decoder.load(tmp_path / "degrees.npz").decode(people[6][0])
+    succeeding("calibrate", "tracked", "--model", "model", "-o", "tracked")
+    decoding = mri.Decoder.load(tmp_path / "tracked").decode(people[6][0])
     assert decoding.units == "deg"
     assert decoding.gaze[..., 0].std() == pytest.approx(people[6][1][..., 0].std(), rel=0.35)
 

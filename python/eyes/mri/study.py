@@ -30,15 +30,11 @@ def find_runs(source: PathLike) -> list[Path]:
     files = [
         path
         for path in files
-        if (not _NOT_FOR_GAZE.search(path.name) if is_bids_run(path) else not _belongs_to(path, bids))
+        if (not _NOT_FOR_GAZE.search(path.name) if is_bids_run(path) else bids.isdisjoint(absolute(path).parents))
     ]
     if not files:
         raise EyesError(f"{root}: holds no runs (.nii, .nii.gz or .h5)")
     return files
-
-
-def _belongs_to(path: Path, datasets: set[Path]) -> bool:
-    return not datasets.isdisjoint(Path(os.path.abspath(path)).parents)  # noqa: PTH100
 
 
 def _run_files(root: Path) -> Iterable[Path]:
@@ -50,6 +46,11 @@ def _run_files(root: Path) -> Iterable[Path]:
         visited.add(real)
         children[:] = sorted(name for name in children if name[0] != "." and name not in ("derivatives", "sourcedata"))
         yield from (Path(folder, name) for name in names if name[0] != "." and _RUN_SUFFIX.search(name))
+
+
+def absolute(path: Path) -> Path:
+    """Resolving would follow DataLad's links out of the tree."""
+    return Path(os.path.abspath(path))  # noqa: PTH100
 
 
 def stem_of(run: Path) -> str:
@@ -67,13 +68,13 @@ def bids_prefix(run: Path) -> str:
 
 def dataset_of(run: Path) -> Path:
     """The folder above the run's `sub-` folder, else the run's own folder."""
-    folder = Path(os.path.abspath(run)).parent  # noqa: PTH100 (resolving would follow DataLad's links out of the tree)
+    folder = absolute(run).parent
     return next((above.parent for above in [folder, *folder.parents][:3] if above.name.startswith("sub-")), folder)
 
 
 def sidecar_of(path: Path, stem: str) -> dict[str, Any]:
     """The JSON metadata of the file named `stem`, with what BIDS lets it inherit from the folders above."""
-    folder, root = Path(os.path.abspath(path)).parent, dataset_of(path)  # noqa: PTH100
+    folder, root = absolute(path).parent, dataset_of(path)
     *entities, suffix = stem.split("_")
     merged: dict[str, Any] = {}
     for level in reversed([above for above in (folder, *folder.parents) if above.is_relative_to(root)]):

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from eyes.cli.console import print_table, say
-from eyes.cli.mri.options import PUBLISHED, Jobs, Model, Overwrite, TemplateFolder, Tr
+from eyes.cli.mri.options import PUBLISHED, Jobs, Model, Overwrite, Sources, TemplateFolder, Tr
 from eyes.errors import EyesError
 
 _LOW_CONFIDENCE = 0.3
@@ -19,7 +19,7 @@ class Format(StrEnum):
 
 
 def decode(
-    source: Annotated[Path, typer.Argument(metavar="RUN", help="A 4-D NIfTI run, or a folder of runs (BIDS too).")],
+    sources: Sources,
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder for the results.")],
     model: Model = PUBLISHED,
     qa: Annotated[bool, typer.Option("--qa", help="Draw the eye mask on each run's mean volume.")] = False,
@@ -43,10 +43,11 @@ def decode(
     from eyes.mri import Decoder
     from eyes.mri.study import is_bids_run
 
-    inputs = Inputs([source], template, tr, jobs)
-    as_bids = form is Format.BIDS if form else source.is_dir() and is_bids_run(inputs.runs[0])
-    results = Results(output, source, inputs.runs, as_bids, model if model.startswith("hf:") else Path(model).name)
+    inputs = Inputs(sources, template, tr, jobs)
+    as_bids = form is Format.BIDS if form else all(map(Path.is_dir, sources)) and all(map(is_bids_run, inputs.runs))
+    results = Results(output, sources, inputs.runs, as_bids, model if model.startswith("hf:") else Path(model).name)
     decoder = Decoder.load(model)
+    make_folder(output, private=not as_bids)
 
     def decode_one(run: Path) -> dict[str, Any]:
         refuse_existing(results.gaze_path(run), overwrite)

@@ -100,7 +100,7 @@ def evaluate(
 
 def calibrate(
     sources: Sources,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The calibrated decoder's .npz file.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The calibrated decoder's .npz file, or its folder.")],
     model: Model = PUBLISHED,
     labels: Annotated[
         Path | None, typer.Option(help="One table of targets for all the runs, in place of their own.")
@@ -126,6 +126,7 @@ def calibrate(
     if labels:
         inputs.labels = dict.fromkeys(inputs.runs, labels)
     blocks, gazes, _ = inputs.labelled("Calibrating")
+    output = output / "decoder.npz" if output.is_dir() else output
     refuse_existing(output, overwrite)
     make_folder(output.parent)
     decoder = Decoder.load(model).calibrate(blocks, gazes, units=units)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections import Counter
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from eyes.interop.bids import EyeRecording, physio_path, write_dataset, write_ph
 from eyes.io.files import make_folder, refuse_existing, replacing
 from eyes.mri import Decoding
 from eyes.mri.block import SAMPLES
-from eyes.mri.study import bids_prefix, is_bids_run, read_json, stem_of
+from eyes.mri.study import absolute, bids_prefix, is_bids_run, read_json, stem_of
 
 _DATASET_NAME = "Gaze decoded from fMRI"
 _AXES = "DeepMReye's decoder has x to the right and y down; one that was trained or calibrated follows its labels."
@@ -20,9 +21,9 @@ _AXES = "DeepMReye's decoder has x to the right and y down; one that was trained
 class Results:
     """A folder of CSV files that mirrors the input's, or a BIDS derivative."""
 
-    def __init__(self, folder: Path, source: Path, runs: list[Path], as_bids: bool, model: str) -> None:
+    def __init__(self, folder: Path, sources: list[Path], runs: list[Path], as_bids: bool, model: str) -> None:
         self.folder, self.as_bids, self.model = folder, as_bids, model
-        self._root = source if source.is_dir() else source.parent
+        self._root = os.path.commonpath([absolute(source if source.is_dir() else source.parent) for source in sources])
         if as_bids:
             self._check_bids(runs)
         for path, count in Counter(map(self.gaze_path, runs)).items():
@@ -71,7 +72,7 @@ class Results:
 
     def _prefix(self, run: Path) -> Path:
         if not self.as_bids:
-            return self.folder / run.parent.relative_to(self._root) / stem_of(run)
+            return self.folder / absolute(run.parent).relative_to(self._root) / stem_of(run)
         name = bids_prefix(run)
         return Path(self.folder, *(part for part in name.split("_") if part[:4] in ("sub-", "ses-")), "func", name)
 
