@@ -1,5 +1,6 @@
 import csv
 import os
+import resource
 import signal
 import stat
 import subprocess
@@ -95,6 +96,12 @@ def test_command_writes_rows_and_a_private_overlay(command, video, tmp_path):
     assert [n for n, row in enumerate(rows) if row["x"] == ""] == list(SHUT)
     assert cv2.VideoCapture(str(tmp_path / "o.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 30
     assert stat.S_IMODE((tmp_path / "o.mp4").stat().st_mode) == 0o600
+
+
+def test_an_overlay_that_does_not_fit_on_the_disk_is_an_error(command, video, tmp_path):
+    arguments = "eyes", "track", video, "-o", tmp_path / "p.csv", "--overlay", tmp_path / "o.mkv"
+    done = command(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))
+    assert "disk full" in done.stderr and list(tmp_path.iterdir()) == [video]
 
 
 def test_a_capture_has_both_eyes(command, tmp_path):

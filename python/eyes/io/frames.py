@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from decimal import Decimal
 from itertools import chain, groupby, islice, repeat
 from pathlib import Path
@@ -156,9 +156,9 @@ class Frames:
             yield EyesError(f"{file}: page {number} cannot be decoded") if page is None else page
 
     @contextmanager
-    def _video(self, *options: int) -> Iterator[cv2.VideoCapture]:
+    def _video(self) -> Iterator[cv2.VideoCapture]:
         _check_file(self.path)
-        video = cv2.VideoCapture(opencv_path(self.path), cv2.CAP_FFMPEG, options)
+        video = cv2.VideoCapture(opencv_path(self.path), cv2.CAP_FFMPEG)
         try:
             if not video.isOpened() or video.get(cv2.CAP_PROP_FOURCC) == _TEXT_CODEC:
                 indexed = self.path.suffix.lower() in (".mov", ".mp4")
@@ -194,16 +194,17 @@ class Frames:
         if not done:
             raise EyesError(f"{self.path}: the video has no frame that can be decoded")
         # With a varying rate the header's count is only duration times rate, so the duration must fall short too.
-        if lost or (done + 1 < count and stamp * header_rate + 2 < count and not self._is_trimmed(count)):
+        # And an editor that trims without encoding again leaves frames in the file that are never shown.
+        if lost or (done + 1 < count and stamp * header_rate + 2 < count and not holds_frames(self.path, count)):
             self.warning = (
                 f"{self.path}: the video seems damaged or cut short; kept {done} frames, and its header says {count}"
             )
 
-    def _is_trimmed(self, count: int) -> bool:
-        """An editor that cuts without encoding again leaves frames in the file that are never shown."""
-        with suppress(EyesError), self._video(cv2.CAP_PROP_FORMAT, -1) as packets:
-            return all(packets.grab() for _ in range(count))
-        return False
+
+def holds_frames(video: Path, count: int) -> bool:
+    """Whether that many are stored, shown or not. It decodes none."""
+    packets = cv2.VideoCapture(opencv_path(video), cv2.CAP_FFMPEG, (cv2.CAP_PROP_FORMAT, -1))
+    return all(packets.grab() for _ in range(count))
 
 
 def _stack(image: Path) -> "Stack | None":

@@ -10,7 +10,7 @@ import numpy as np
 from eyes.errors import EyesError
 from eyes.headset.pupil import NoPupil, Pupil
 from eyes.io.files import replacing
-from eyes.io.frames import opencv_path
+from eyes.io.frames import holds_frames, opencv_path
 from eyes.io.grey import as_grey
 from eyes.lab.track import Outcome
 
@@ -55,7 +55,7 @@ def with_overlay(finds: Iterable[tuple[Outcome, Any]], path: Path, rate: float |
     if path.suffix.lower() not in _CODECS:
         raise EyesError(f"{path}: an overlay's name must end in {', '.join(_CODECS)}")
     with replacing(path) as scratch:
-        video, panels, size = cv2.VideoWriter(), [], None
+        video, panels, size, written = cv2.VideoWriter(), [], None, 0
         waiting: set[int | None] = set()
         try:
             for (eye, t, found), image in finds:
@@ -69,6 +69,7 @@ def with_overlay(finds: Iterable[tuple[Outcome, Any]], path: Path, rate: float |
                         raise EyesError(f"{path}: cannot write a video")
                 if eye in waiting:  # its last picture is about to be replaced
                     video.write(np.hstack(panels))
+                    written += 1
                     waiting.clear()
                 panels[eye or 0] = picture
                 waiting.add(eye)
@@ -76,3 +77,6 @@ def with_overlay(finds: Iterable[tuple[Outcome, Any]], path: Path, rate: float |
             video.write(np.hstack(panels))
         finally:
             video.release()
+        # OpenCV says nothing of a failed write.
+        if not holds_frames(scratch, written + 1):
+            raise EyesError(f"{path}: cannot write the whole video; is the disk full?")
