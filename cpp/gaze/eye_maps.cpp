@@ -31,6 +31,7 @@ Inversion invert(const EyeMaps& maps, Point pixel, double radius, Sight start) {
 
   const Point growth = dilation * ((ruler.size(radius + 0.01) - size) / 0.01);
   Inversion found{pixel, radius, sight, per_x / ruler.unit, per_y / ruler.unit};
+  found.folded = cross(per_x, per_y) * cross(map[1], map[2]) < 0;
   found.by_radius = -growth.real() * per_x - growth.imag() * per_y;
   found.linear = kLinear / (length(found.by_x) + length(found.by_y) + 4 * length(found.by_radius) + 1e-9);
   const double unsettled = step < kSettled ? 0 : step * kDegrees;

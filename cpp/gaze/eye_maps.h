@@ -51,6 +51,7 @@ struct Inversion {
   Sight by_x, by_y, by_radius;  // per pixel
   double linear = 0;            // pixels within which those slopes hold
   Symmetric information;        // the sight's inverse covariance, in degrees
+  bool folded = false;          // past where a steep camera's map turns back, so another sight shows the same pupil
 };
 
 // Damped Gauss-Newton from `start`.

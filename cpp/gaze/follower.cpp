@@ -12,7 +12,7 @@ constexpr double kAlarm = 0.2;  // of the glints' mean miss, beside their noise
 
 void Follower::use(EyeMaps maps) {
   maps_ = std::move(maps);
-  if (std::isfinite(t())) solve_newest(sight_);
+  if (std::isfinite(t())) solve_newest(0);
 }
 
 void Follower::solve_newest(Sight start) {
@@ -29,7 +29,8 @@ void Follower::see(double now, const Find& found) {
   if (length(move) + 0.3 * std::abs(growth) < solved_.linear) {
     sight_ = solved_.sight + move.real() * solved_.by_x + move.imag() * solved_.by_y + growth * solved_.by_radius;
   } else {
-    solve_newest(length(move) < 25 * solved_.linear && length(solved_.sight) < 1.3 ? solved_.sight : 0);
+    const bool near = length(move) < 25 * solved_.linear && length(solved_.sight) < 1.3 && !solved_.folded;
+    solve_newest(near ? solved_.sight : 0);
   }
 }
 

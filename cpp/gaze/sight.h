@@ -26,6 +26,7 @@ inline const double kSag = 1 - std::sqrt(1 - kReach * kReach);
 
 inline double squared(double value) { return value * value; }
 inline double dot(Point a, Point b) { return a.real() * b.real() + a.imag() * b.imag(); }
+inline double cross(Point a, Point b) { return a.real() * b.imag() - a.imag() * b.real(); }
 inline double length(Point point) { return std::sqrt(dot(point, point)); }  // several times as fast as std::abs
 
 inline Sight within_reach(Sight sight, double limit = kFurthest) {
@@ -56,11 +57,11 @@ inline Terms terms(Sight sight) {
 // The terms, and their derivatives by x and by y.
 inline std::array<Terms, 3> terms_and_slopes(Sight sight) {
   const Terms values = terms(sight);
-  const double x = values[1], y = values[2], w = values[3], difference = values[4], cross = values[5];
+  const double x = values[1], y = values[2], w = values[3], difference = values[4], product = values[5];
   const double rise = kReach * kReach / (kSag * (1 - kSag * w)), wx = rise * x, wy = rise * y;
   return {values,
-          {0, 1, 0, wx, 2 * x, 2 * y, w + x * wx, y * wx, 3 * difference, 3 * cross},
-          {0, 0, 1, wy, -2 * y, 2 * x, x * wy, w + y * wy, -3 * cross, 3 * difference}};
+          {0, 1, 0, wx, 2 * x, 2 * y, w + x * wx, y * wx, 3 * difference, 3 * product},
+          {0, 0, 1, wy, -2 * y, 2 * x, x * wy, w + y * wy, -3 * product, 3 * difference}};
 }
 
 inline Point place(const Map& map, const Terms& terms) {

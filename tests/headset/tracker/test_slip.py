@@ -109,4 +109,5 @@ def test_frametops_calibration_works_at_once_and_goes_on_to_learn(headset):
 
 def test_a_real_eye_that_moves_far(data):
     misses = runpy.run_path(Path(__file__).parents[3] / "bench" / "gaze_real.py")["misses"]
-    assert np.median(misses(data / "itu-gaze-targets", "moving_medium", Tracker(), rate=15)) <= 150
+    found = misses(data / "itu-gaze-targets", "moving_medium", Tracker(), rate=15)
+    assert np.median(found) <= 150 and max(found) < 1200  # past the map's fold, a gaze is 2,000 off
