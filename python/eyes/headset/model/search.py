@@ -41,6 +41,10 @@ class Jump(NamedTuple):
     moves: dict[int, complex]  # each eye's change of slip
     matches: dict[int, Match]
 
+    @property
+    def size(self) -> float:
+        return max(map(abs, self.moves.values()))
+
 
 class _Guesses(NamedTuple):
     likelihoods: Floats  # [guesses, gazes]; the first guess is that every glint is false

@@ -20,7 +20,7 @@ PROOF = 11.0  # log-odds that a jump needs
 EASY_PROOF = 3.0  # just after another, or while the wearer adjusts the headset
 CALM = 20.0  # seconds over which the first returns
 SETTLING = 3.0  # seconds after a jump in which any spare glint may mean that the labels are wrong
-USELESS = 6.0  # the distrust at which glints no longer start a jump
+USELESS = 6.0  # the distrust at which glints start only a jump that is large, and that parts the eyes
 
 AWAY = 10.0  # seconds of drift that a break in the frames counts for
 RESEAT = 15.0  # a jump after such a break counts as at least this
@@ -83,7 +83,7 @@ class Seat:
     def doubt(self) -> float:
         """Degrees by which the gaze may be off, if a jump is in question."""
         if self.rival:
-            return max(map(abs, self.rival.moves.values())) if self.evidence > PROOF / 2 else 0.0
+            return self.rival.size if self.evidence > PROOF / 2 else 0.0
         return RESEAT if self.returned else 0.0
 
     def follow(self, belief: Belief, t: float, views: dict[int, View], sight: complex) -> Solution:
@@ -114,7 +114,7 @@ class Seat:
         if self.returned or t < self.open_until:
             return True
         if belief.distrust > USELESS:
-            return False
+            return solution.split > SPLIT
         matches = solution.matches
         spare = {
             eye: min(len(solution.views[eye].glints), len(belief.layout.offsets[eye])) - len(found.pairs)
@@ -132,9 +132,10 @@ class Seat:
         if self.returned:
             return jump.odds > 1
         named, before = (sum(len(found.pairs) for found in one.matches.values()) for one in (jump, stay))
-        if t < self.moved_at + SETTLING and named > max(before, 2) and jump.odds > -PROOF / 2:
+        if t < self.moved_at + SETTLING and named > max(before, 2) and belief.distrust <= USELESS and jump.odds > -PROOF / 2:
             return True
-        if jump.odds < 2 or not (adjusting or any(found.pairs for found in jump.matches.values())):
+        believed = named and (belief.distrust <= USELESS or jump.size > RESEAT)
+        if jump.odds < 2 or not (adjusting or believed):
             self.evidence, self.rival = 0.0, None
             return False
         moves = self.rival.moves if self.rival else {}
@@ -146,9 +147,8 @@ class Seat:
         return self.evidence > needed and (again or jump.odds > 2 * needed)
 
     def _take(self, belief: Belief, jump: Jump, views: dict[int, View], t: float) -> Solution:
-        size = max(map(abs, jump.moves.values()))
         self.unlearn(belief)
-        belief.jump(max(size, RESEAT * self.returned))
+        belief.jump(max(jump.size, RESEAT * self.returned))
         start = belief.mean.copy()
         for eye, move in jump.moves.items():
             start[rows.SLIP[eye]] += np.array([move.real, move.imag])
@@ -157,7 +157,7 @@ class Seat:
         terms = Terms(shapes=not any(len(found.pairs) > 1 for found in jump.matches.values()), matches=jump.matches)
         solution = solve(belief, views, jump.sight, terms, free, start)
         solution.commit(free)
-        if self.returned and size < BARELY and not terms.shapes:
+        if self.returned and jump.size < BARELY and not terms.shapes:
             self.unconfirmed = False
         self.jumped = True
         self.moved_at, self.returned, self.evidence, self.rival = t, False, 0.0, None
