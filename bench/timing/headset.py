@@ -88,8 +88,13 @@ def calling(name, size, unit, calls, capture="$capture"):
         tracker = eyes.Tracker(eyes.Calibration.load("$calibration"))
         *calls, (_, *true) = json.load(open("{calls}"))
         frames = eyes.Capture("{capture}").frames(call[1] for call in calls if call[0] == "feed")
+        refused = 0
         for name, *arguments in calls:
-            gaze = tracker.feed(*next(frames)) if name == "feed" else getattr(tracker, name)(*arguments)
+            try:
+                gaze = tracker.feed(*next(frames)) if name == "feed" else getattr(tracker, name)(*arguments)
+            except eyes.EyesError:
+                refused += 1
+                assert name == "add_dot" and refused < $n / 10
         print(math.dist((gaze.yaw, gaze.pitch), true))
         """
     daemon = live.calls_to_daemon(calls, capture)

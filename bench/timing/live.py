@@ -18,7 +18,7 @@ from bench.timing.headset_inputs import OPTIONS, SEED
 from bench.timing.measure import cost_so_far, measure, run, running
 
 import eyes
-from eyes.frametop.client import Client
+from eyes.frametop.client import Client, Refused
 from eyes.frametop.frames_file import FramesReader
 from eyes.frametop.gaze_file import GazeReader
 from eyes.lab.scratch import ScratchTracker
@@ -125,7 +125,7 @@ def calls_to_daemon(calls, capture):
         frames = eyes.Capture(Template(capture).substitute(inputs)).frames(numbers)
         state, start = shutil.copytree(inputs.kept("state"), "state"), time.perf_counter()
         with ScratchTracker(state) as tracker, GazeReader(tracker.gaze_file) as gaze:
-            tracker.client.timeout = WAIT
+            tracker.client.timeout, refused = WAIT, 0
             for name, *arguments in script[:-1]:
                 if name == "feed":
                     tracker.feed(*next(frames))
@@ -134,7 +134,11 @@ def calls_to_daemon(calls, capture):
                 else:
                     tracker.client.add_targets(targets)
                     targets.clear()
-                    getattr(tracker.client, name)(*arguments)
+                    try:
+                        getattr(tracker.client, name)(*arguments)
+                    except Refused:
+                        refused += 1
+                        assert name in ("add_dot", "click") and refused < inputs.n / 10
             cost, sample = cost_so_far(tracker.process.pid, start), gaze.latest()
         return cost, str(math.dist((sample.yaw, sample.pitch), script[-1][1:]))
 
