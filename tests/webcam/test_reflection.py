@@ -1,5 +1,6 @@
 import math
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -57,6 +58,13 @@ def test_a_small_iris_is_refused():
 @given(st.integers(1, 90), st.integers(1, 90), st.none() | st.tuples(*[st.floats(-50, 120)] * 3))
 def test_noise_of_any_size_has_no_screen(height, width, near):
     assert not find_reflection(np.random.default_rng(height).integers(0, 255, (height, width), np.uint8), near)
+
+
+def test_a_huge_picture_gives_the_same_iris(eyes):
+    frame = eyes[0].render((0.3, 0.3))
+    huge, place = cv2.resize(frame.image, None, None, 8, 8), 8 * frame.iris + 3.5
+    for near in (None, (*place + 20, 400)):
+        assert math.dist(find_iris(huge, near)[:2], place) < 8
 
 
 def test_a_blank_picture_has_no_iris():

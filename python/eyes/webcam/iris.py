@@ -1,4 +1,4 @@
-"""Finds the iris in visible light, to under a pixel: candidates from a small picture, then rims at full size."""
+"""Finds the iris in visible light, to under a pixel: candidates from a small picture, then their rims."""
 
 import math
 from collections.abc import Iterator
@@ -22,6 +22,7 @@ _RAYS = np.stack([np.concatenate([np.cos(_SIDE), -np.cos(_SIDE[::-1])]), np.sin(
 _HIDDEN = np.radians([-110, -90, -70, 70, 90, 110])
 _VOTE_WIDTH = 96  # pixels across the picture for the vote
 _VOTE_RADII = np.geomspace(0.08, 0.2, 12) * _VOTE_WIDTH  # of an iris, in a picture of one eye
+_WIDEST = 640  # pixels; in a wider picture the rim is only more blurred
 _CANDIDATES = 8
 _LEAST_LIKENESS = -2.0  # of the best candidate
 _LEAST_LIKENESS_NEAR = -3.5  # where landmarks already say that there is an iris
@@ -46,9 +47,13 @@ class Iris(NamedTuple):
 def find_iris(image: ArrayLike, near: Circle | None = None) -> Iris | None:
     """The iris in an upright picture of one eye, or in any picture given its rough (x, y, radius)."""
     grey, corner = crop(image, near)
-    if min(grey.shape) < 12 or len(grey) > 10 * grey.shape[1]:
+    if min(grey.shape) < 12 or max(grey.shape) > 10 * min(grey.shape):
         return None
-    starts = [(near[0] - corner[0], near[1] - corner[1], near[2])] if near else _vote(grey)
+    shrink = math.ceil(grey.shape[1] / _WIDEST)
+    if shrink > 1:
+        grey = np.asarray(cv2.resize(grey, None, None, 1 / shrink, 1 / shrink, cv2.INTER_AREA), np.float32)
+    left, top = (at + (shrink - 1) / 2 for at in corner)
+    starts = [((near[0] - left) / shrink, (near[1] - top) / shrink, near[2] / shrink)] if near else _vote(grey)
     black, white = np.quantile(grey[::3, ::3], [0.005, 0.9]).tolist()
     levels, irises = (grey - black) / (white - black + 1), filter(None, (_refined(grey, start) for start in starts))
     rated = [(iris_likeness(levels, iris.x, iris.y, iris.radius), iris) for iris in irises]
@@ -56,7 +61,8 @@ def find_iris(image: ArrayLike, near: Circle | None = None) -> Iris | None:
     likeness, iris = max(rated, key=lambda pair: pair[0] + 5 * math.log(pair[1].radius), default=(0.0, None))
     if not iris or likeness < (_LEAST_LIKENESS_NEAR if near else _LEAST_LIKENESS):
         return None
-    return iris._replace(x=float(iris.x + corner[0]), y=float(iris.y + corner[1]))
+    x, y, a, b = (shrink * float(value) for value in iris[:4])
+    return iris._replace(x=x + left, y=y + top, a=a, b=b)
 
 
 def crop(image: ArrayLike, near: Circle | None) -> tuple[Grey, tuple[int, int]]:

@@ -117,9 +117,11 @@ def _corners(outline: NDArray[np.int32]) -> Floats:
     return np.array([moments["m10"], moments["m01"]]) / area + arms[clockwise]
 
 
-def draw_reflection(image: ArrayLike, found: Reflection | NoReflection, zoom: int = 4) -> Image:
-    """The picture enlarged, with the iris in green and the screen in red."""
-    canvas = cv2.resize(as_bgr(image), None, None, zoom, zoom, cv2.INTER_CUBIC)
+def draw_reflection(image: ArrayLike, found: Reflection | NoReflection) -> Image:
+    """The picture, enlarged if it is small, with the iris in green and the screen in red."""
+    picture = as_bgr(image)
+    zoom = min(max(1600 // max(picture.shape), 1), 4)
+    canvas = cv2.resize(picture, None, None, zoom, zoom, cv2.INTER_CUBIC)
     if iris := found.iris:
         centre = (np.array(iris[:2]) + 0.5) * zoom - 0.5
         cv2.ellipse(canvas, (centre, (2 * zoom * iris.a, 2 * zoom * iris.b), iris.angle), (0, 255, 0), 1, cv2.LINE_AA)
