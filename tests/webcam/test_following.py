@@ -82,6 +82,20 @@ def test_a_video_keeps_to_one_person(puppet, face_model):
     assert seen == [True] * 3 + ["only a bystander's face"] * 2 + [True] * 2
 
 
+def test_one_face_that_is_reported_twice_is_no_bystander(astronaut, face_model, monkeypatch):
+    from mediapipe.tasks.python.vision import FaceLandmarker
+
+    def twice(*arguments, detect=FaceLandmarker.detect):
+        found = detect(*arguments)
+        found.face_landmarks *= 2
+        found.facial_transformation_matrixes *= 2
+        return found
+
+    monkeypatch.setattr(FaceLandmarker, "detect", twice)
+    with FaceReader(face_model) as faces:
+        assert faces.read(astronaut) is faces.face
+
+
 def test_photos_are_turned_as_their_tags_say_and_every_page_counts(astronaut, face_model, tmp_path):
     from PIL import Image
 

@@ -121,6 +121,9 @@ class FaceFinder:
             for point in points:
                 values += point.x, point.y, point.z
             faces.append(Face(np.fromiter(values, float, len(values)).reshape(-1, 3), pose.astype(float), size))
+        # After a quick move MediaPipe can give one face twice: as it followed it, and as it found it anew.
+        if len(faces) > 1 and abs(faces[0].spot(1) - faces[1].spot(1)) < abs(faces[0].spot(33) - faces[0].spot(263)):
+            del faces[1]
         return sorted(faces, key=lambda face: face.distance)
 
     def close(self) -> None:
