@@ -32,6 +32,13 @@ def test_a_stray_first_click_is_undone_by_the_second(worn):
     assert worn.click(5, 5).taught and worn.median_error() < 0.7
 
 
+def test_a_stray_first_click_is_refused_once_many_looks_have_shown_every_glint_in_place(worn):
+    worn.reseat(up=3)
+    worn.median_error(14)
+    assert not worn.click(20, 0, looking=(0, 0)).taught
+    assert worn.click(5, 5).taught and worn.median_error() < 0.7
+
+
 def test_two_clicks_that_agree_overrule_everything(headset):
     worn = headset(leds=0).calibrate()
     worn.slip = sim.Slip(up=1.5)

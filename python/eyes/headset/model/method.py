@@ -149,7 +149,7 @@ class HeadsetMethod:
         self.eyes.uncertainty = RESEAT
 
     def loosen(self, until: float) -> None:
-        self.seat.open_until, self.seat.unconfirmed = until, True
+        self.seat.open_until, self.seat.unconfirmed, self.seat.vouched = until, True, 0
 
     def forget_shape(self) -> None:
         if self.borrowed:

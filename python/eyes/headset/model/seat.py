@@ -34,6 +34,12 @@ def locked(solution: Solution) -> bool:
     return any(len(found.pairs) > 1 and found.surprise < USUAL_SURPRISE for found in solution.matches.values())
 
 
+def _is_whole(solution: Solution) -> bool:
+    """Misnamed glints can fit a part of the pattern, but not nearly all of it."""
+    known = solution.belief.layout.offsets
+    return sum(len(found.pairs) > max(1, 0.7 * len(known[eye])) for eye, found in solution.matches.items()) == 2
+
+
 class Seat:
     """Decides when the headset has jumped. A jump needs evidence from glints, gathered over more than one look."""
 
@@ -45,6 +51,7 @@ class Seat:
         self.open_until = -math.inf  # the wearer is moving the headset
         self.returned = False  # the frames have stopped, and nothing has shown since where the headset is
         self.unconfirmed = False  # it may have moved, and no click has said where to
+        self.vouched = 0  # looks since it last moved that showed nearly all of both eyes' glints in place
         self.clicks = ON_TRIAL  # learnt since the frames stopped
         self.evidence = 0.0
         self.rival: Jump | None = None  # the jump that the evidence is for
@@ -55,7 +62,7 @@ class Seat:
     def interrupt(self, t: float) -> None:
         self.t, self.began, self.moved_at, self.open_until = None, t, -math.inf, -math.inf
         self.returned = self.unconfirmed = True
-        self.clicks, self._before = 0, None
+        self.clicks, self.vouched, self._before = 0, 0, None
         self.evidence, self.rival, self._sight = 0.0, None, complex(math.inf)
 
     def age(self, belief: Belief, t: float) -> None:
@@ -105,6 +112,7 @@ class Seat:
         solution.commit(rows.UNTAUGHT_ROWS)
         if new and solution.split < 3 * SPLIT:
             solution.learn_noise()
+            self.vouched += _is_whole(solution)
         return solution
 
     def _suspect(self, belief: Belief, solution: Solution, t: float) -> bool:
@@ -132,7 +140,12 @@ class Seat:
         if self.returned:
             return jump.odds > 1
         named, before = (sum(len(found.pairs) for found in one.matches.values()) for one in (jump, stay))
-        if t < self.moved_at + SETTLING and named > max(before, 2) and belief.distrust <= USELESS and jump.odds > -PROOF / 2:
+        if (
+            t < self.moved_at + SETTLING
+            and named > max(before, 2)
+            and belief.distrust <= USELESS
+            and jump.odds > -PROOF / 2
+        ):
             return True
         believed = named and (belief.distrust <= USELESS or jump.size > RESEAT)
         if jump.odds < 2 or not (adjusting or believed):
@@ -159,7 +172,7 @@ class Seat:
         solution.commit(free)
         if self.returned and jump.size < BARELY and not terms.shapes:
             self.unconfirmed = False
-        self.jumped = True
+        self.jumped, self.vouched = True, 0
         self.moved_at, self.returned, self.evidence, self.rival = t, False, 0.0, None
         self._sight, self._repeats = solution.sight, 0
         return solution

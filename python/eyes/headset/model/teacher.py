@@ -19,6 +19,7 @@ from eyes.headset.model.view import View
 GATE = 16.0  # chi-squared beyond which a click is a stray, or news
 WEAK = {Evidence.GLANCE: (1.5**2, rows.GLANCE_BIAS), Evidence.LOOK: (3.0**2, rows.LOOK_BIAS)}  # variance, bias's row
 STRAY = 8.0  # degrees; no nudge is this large
+BEYOND_PERSPECTIVE, VOUCHED = 10.0, 10  # degrees that rightly named glints never leave, and looks that show them so
 DISCOVER_EVERY = 3  # clicks with unexplained glints
 
 
@@ -54,9 +55,9 @@ class Teacher:
             undo[0].age(5.0)
             before = _miss(undo[0], views, target, target, slack)
             if abs(before.offset) < min(undo[1], abs(miss.offset)):
-                belief, miss, seat.unconfirmed = undo[0], before, True
-        unsure, refused, self._refused = seat.unconfirmed, self._refused, None
-        size = abs(miss.offset)
+                belief, miss, seat.unconfirmed, seat.vouched = undo[0], before, True, 0
+        size, refused, self._refused = abs(miss.offset), self._refused, None
+        unsure = seat.unconfirmed and not (size > BEYOND_PERSPECTIVE and seat.vouched >= VOUCHED)
         if miss.surprise > GATE and not unsure:
             agrees = refused is not None and abs(miss.offset - refused) <= 1.5 + 0.25 * size
             self._agreeing = self._agreeing + 1 if agrees else 1
