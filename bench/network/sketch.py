@@ -31,18 +31,19 @@ _NOISE = np.random.default_rng(0).standard_normal((1024, 1024), np.float32)
 class Sketch:
     def __init__(self, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
-        self.radius = r = self.spread(5, 30)
-        self.side = side = int(np.clip(r * self.spread(6, 14), 56, 224))
+        self.radius = r = self.spread(4.5, 34)
+        close_up = r > 12 and self.chance(0.12)
+        self.side = side = int(np.clip(r * (self.spread(2.5, 6) if close_up else self.spread(6, 14)), 56, 224))
         self.y, self.x = np.mgrid[:side, :side].astype(np.float32)
-        at_border = self.chance(0.12)
+        at_border = self.chance(0.16)
         self.centre = side * (0.5 + self.rng.uniform(-0.2, 0.2, 2))
         if at_border:
             self.centre[self.rng.integers(2)] = r * self.between(-0.5, 1.2)
-            if self.chance(0.3):  # a corner
+            if self.chance(0.45):  # a corner
                 self.centre[self.centre.argmax()] = r * self.between(0.2, 1.5)
         self.roll = self.between(0, 2 * np.pi)
         self.u, self.v = self.turned(*self.centre.tolist(), self.roll)
-        self.plain = self.chance(0.09)  # a diagram: flat greys and nothing but the eye
+        self.plain = self.chance(0.16)  # a diagram: flat greys and nothing but the eye
         self.detail = 0.0 if self.plain or self.chance(0.15) else self.between(0.3, 1)
         self.iris = r * self.spread(1.25, 5)
         self.decoys: list[Oval] = []
@@ -55,6 +56,9 @@ class Sketch:
 
     def spread(self, low: float, high: float) -> float:
         return low * (high / low) ** self.rng.random()
+
+    def softness(self, most: float) -> float:
+        return 0.8 if self.plain and self.chance(0.7) else self.spread(0.8, most + 1)
 
     def turned(self, x: float, y: float, angle: float) -> tuple[Field, Field]:
         cos, sin, dx, dy = float(np.cos(angle)), float(np.sin(angle)), self.x - x, self.y - y
@@ -78,16 +82,22 @@ class Sketch:
 
     def draw(self) -> Example:
         iris_grey = self.spread(0.14, 0.7)
-        dark = iris_grey * (self.between(0.6, 0.93) if self.chance(0.3) else self.between(0.03, 0.65))
-        skin_grey = iris_grey * self.spread(0.9, 3)
+        dark = iris_grey * (self.between(0.6, 0.95) if self.chance(0.33) else self.between(0.03, 0.65))
+        skin_grey = iris_grey * self.spread(0.9, 3.5)
         picture, pupil, iris = self.eyeball(dark, iris_grey)
         shown, openness = np.ones_like(picture), 1.0
-        if not self.plain or self.chance(0.5):
+        if self.chance(0.025):  # no eye at all, only blotches
+            blotches = cv2.GaussianBlur(self.grain(self.radius / 2), (0, 0), self.radius * self.between(0.2, 0.7))
+            picture = np.maximum(skin_grey * (1 + self.between(0.05, 0.35) * blotches / blotches.std()), 0)
+            return Example(self.photographed(picture, 0.2), pupil, 0 * shown, 0.0, [])
+        if not self.plain or self.chance(0.6):
             picture, shown, openness = self.lids(picture, dark, skin_grey)
             self.decoys.append(iris)
-        if not self.plain:
             self.spots(picture, dark)
+        if not self.plain:
             picture *= self.lighting()
+        if self.chance(0.3 if self.plain else 0.06):
+            self.shade(picture, shown, dark)
         self.reflections(picture, shown)
         if not self.plain and self.chance(0.12):
             covered = self.x < self.between(0, 0.4) * self.side
@@ -123,15 +133,15 @@ class Sketch:
             1 + self.detail * pattern * min(iris_grey / (iris_grey - dark), 2.5), 0.35
         )
         if not self.plain or self.chance(0.65):
-            white = iris_grey * self.spread(1, 3) * (1 + 0.05 * self.detail * self.grain(self.iris / 2))
-            blend(picture, white, ramp((in_iris - 1) * self.iris, self.spread(1, 0.3 * self.iris + 1)))
+            white = iris_grey * self.spread(1, 4) * (1 + 0.05 * self.detail * self.grain(self.iris / 2))
+            blend(picture, white, ramp((in_iris - 1) * self.iris, self.softness(0.3 * self.iris)))
         haze = (
             self.detail
             * (iris_grey - dark)
             * self.between(0, 0.2) ** 1.3
             * (self.u / r * self.rng.normal() + self.v / r * self.rng.normal())
         )
-        blend(picture, dark + haze, ramp((1 - in_pupil) * r * ratio**0.5, self.spread(0.8, 0.15 * r + 1)))
+        blend(picture, dark + haze, ramp((1 - in_pupil) * r * ratio**0.5, self.softness(0.15 * r)))
         return picture, pupil, iris
 
     def lids(self, picture: Field, dark: float, skin_grey: float) -> tuple[Field, Field, float]:
@@ -153,8 +163,8 @@ class Sketch:
             self.v - level - (top - level) * arch + wobble,
             level + (bottom - level) * arch - self.v,
         )
-        softness = r * self.spread(0.2, 1.3) if self.chance(0.25) and not self.plain else self.spread(1, 0.25 * r + 1)
-        shown = ramp(below_top, softness) * ramp(above_bottom, self.spread(1, 0.4 * r + 1))
+        softness = r * self.spread(0.2, 1.3) if self.chance(0.33) and not self.plain else self.softness(0.25 * r)
+        shown = ramp(below_top, softness) * ramp(above_bottom, self.softness(0.4 * r))
         skin = skin_grey * (
             1
             + self.detail
@@ -170,7 +180,7 @@ class Sketch:
             )
             skin *= 1 + self.between(-0.2, 0.4) * bump(above_bottom / (iris * self.spread(0.1, 0.3)) + 0.7)
         blend(picture, skin, 1 - shown)
-        if not self.plain or kind == 3:
+        if not self.plain or self.chance(0.6):
             hair = dark * self.between(0.5, 1.5) if self.chance(0.6) else skin_grey * self.between(0.3, 0.8)
             along = ramp(arch + 0.1, 0.4)
             for depth, share in ((below_top, 0.65), (above_bottom, 0.2)):
@@ -183,7 +193,7 @@ class Sketch:
                     blend(picture, hair, liner)
                     shown *= 1 - liner
             for edge, outward, share in ((top, -1, 0.8), (bottom, 1, 0.4)):
-                if self.chance(share) and not self.plain:
+                if self.chance(share / (1 + self.plain)):
                     hanging = outward < 0 and self.chance(0.35 if kind == 0 else 0.7)
                     lashes = self.lashes(edge, level, middle, half_width, -outward if hanging else outward)
                     blend(picture, hair if self.chance(0.8) else skin_grey * self.between(0.7, 1.2), lashes)
@@ -229,11 +239,20 @@ class Sketch:
                 size * self.between(0.45, 1),
                 self.between(0, 180),
             )
-            reach = self.reach(spot) * (1 + self.between(0, 0.25) * self.grain(size * self.between(0.6, 1.5)))
-            blend(
-                picture, dark * self.between(0.6, 1.3), self.between(0.6, 1) * ramp(1 - reach, self.spread(0.25, 1.6))
-            )
+            reach, softness = self.reach(spot), self.softness(0.2 * size) / size
+            inside = min(*spot[:2], self.side - max(spot[:2])) > 2 * size  # else too little tells it from a pupil
+            if not (inside and (self.plain or self.chance(0.15))):
+                reach *= 1 + self.between(0, 0.25) * self.grain(size * self.between(0.6, 1.5))
+                softness = self.spread(0.25, 1.6)
+            blend(picture, dark * self.between(0.6, 1.3), min(self.between(0.6, 1.3), 1) * ramp(1 - reach, softness))
             self.decoys.append(spot)
+
+    def shade(self, picture: Field, shown: Field, dark: float) -> None:
+        """As dark as the pupil, with an edge that may cross it."""
+        towards, _ = self.turned(*self.centre.tolist(), self.between(0, 2 * np.pi))
+        share = ramp(towards - self.radius * self.between(0.2, 3), self.radius * self.spread(0.2, 4))
+        blend(picture, dark * self.between(0.4, 1.2), share)
+        shown *= np.minimum(4 * (1 - share), 1)
 
     def lighting(self) -> Field:
         light = np.exp(self.between(0, 0.25) * self.grain(self.side * self.spread(0.3, 1)))
@@ -248,29 +267,29 @@ class Sketch:
             light *= 1 - self.between(0.3, 1) * ramp(reach - self.between(0.9, 1.4), self.spread(0.1, 1))
         return light
 
+    def glint_places(self, smallness: float) -> np.ndarray:
+        """As u + iv: none, a ring of LEDs, or scattered."""
+        if self.chance(0.2):
+            return np.zeros(0, complex)
+        if smallness > 4.5 and self.chance(0.35):
+            count, width = self.rng.integers(3, 11), self.radius * self.spread(0.35, 1.5)
+            turns = np.arange(min(count, int(1.7 * width * smallness / self.radius)))
+            ring = width * np.exp(1j * (2 * np.pi * turns / len(turns) + self.between(0, 7)))
+            return ring + 0.6 * self.radius * complex(*self.rng.normal(size=2))
+        count = int(self.spread(1, 1 + min(10, 0.1 * smallness**2 + 0.5)))
+        on_edge, anywhere = self.radius * self.rng.uniform(0.7, 1.2, count), self.rng.uniform(0, 0.9 * self.iris, count)
+        return np.where(self.rng.random(count) < 0.3, on_edge, anywhere) * np.exp(7j * self.rng.random(count))
+
     def reflections(self, picture: Field, shown: Field) -> None:
         layer, r = np.zeros(picture.shape, np.uint8), self.radius
         size = max(r * self.spread(0.04, 0.32), 0.6)
-        for _ in range(0 if self.chance(0.2) else int(self.spread(1, 1 + min(10, 0.1 * (r / size) ** 2 + 0.5)))):
-            away, bearing = (
-                r * self.between(0.7, 1.2) if self.chance(0.3) else self.iris * self.between(0, 0.9),
-                self.between(0, 7),
-            )
+        for place in self.glint_places(r / size):
             own = size * self.between(0.7, 1.3)
-            cv2.ellipse(
-                layer,
-                (
-                    self.place(away * np.cos(bearing), away * np.sin(bearing)),
-                    (2 * own * self.spread(1, 1.7), 2 * own),
-                    self.between(0, 180),
-                ),
-                255,
-                -1,
-                cv2.LINE_AA,
-            )
+            shape = self.place(place.real, place.imag), (2 * own * self.spread(1, 1.7), 2 * own), self.between(0, 180)
+            cv2.ellipse(layer, shape, 255, -1, cv2.LINE_AA)
         glints = layer.astype(np.float32) * shown * (self.spread(0.6, 3) / 255)
         picture += glints + self.between(0, 0.5) * cv2.blur(glints, (int(3 * size) | 1,) * 2)
-        if not self.plain and self.chance(0.2):  # wet or oily skin
+        if self.chance(0.2):  # wet or oily skin
             picture += np.maximum(self.grain(self.spread(1.5, 5)) - self.between(1.5, 2.8), 0) * (1 - shown)
         if not self.plain and self.chance(0.1):  # spectacles
             size = r * self.spread(0.4, 2.5)
@@ -295,10 +314,10 @@ class Sketch:
         if self.chance(0.12):
             length = int(r * self.between(0.2, 0.8)) | 1
             picture = cv2.blur(picture, (length, 1) if self.chance(0.5) else (1, length))
-        blur = r * self.between(0.08, 0.33) if self.chance(0.3) else self.spread(0.3, 1.3)
+        blur = r * self.between(0.08, 0.33) if self.chance(0.1 if self.plain else 0.3) else self.spread(0.3, 1.3)
         gain, gamma = self.spread(90, 350) if self.chance(0.9) else self.spread(35, 90), self.between(0.7, 1.2)
         grey = cv2.pow(np.maximum(cv2.GaussianBlur(picture, (0, 0), blur), 0), gamma) * gain
-        grey += self.between(0, 70) if self.chance(0.3) else self.between(0, 8)
+        grey += self.between(0, 110) if self.chance(0.33) else self.between(0, 8)
         if not self.chance(0.5 if self.plain else 0.08):
             noise = min(self.spread(0.4, 14), contrast * gain * self.between(0.1, 0.5))
             top, left = self.rng.integers(768, size=2)
@@ -309,11 +328,16 @@ class Sketch:
             )
             grey += noise * speckle * (np.sqrt(grey / 60) if self.chance(0.5) else 1)
         image = np.clip(grey + 0.5, 0, 255).astype(np.uint8)
-        if self.chance(0.3):
-            image = cv2.imdecode(
-                cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(self.between(15, 90))])[1], 0
-            )
-        return image
+        if not self.plain and self.chance(0.2):  # a cheap video: few pixels, starved of bits, and its blocks smoothed
+            side = int(self.side / self.spread(1, max(r / 5, 1)))
+            small = compressed(cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA), self.spread(12, 60))
+            small = cv2.GaussianBlur(small, (0, 0), self.between(0.4, 1.2))
+            return cv2.resize(small, image.shape, interpolation=cv2.INTER_CUBIC)
+        return compressed(image, self.between(15, 90)) if self.chance(0.2) else image
+
+
+def compressed(image: Image, quality: float) -> Image:
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, int(quality)])[1], 0)
 
 
 def ramp(distance: Field, width: float) -> Field:

@@ -1,9 +1,9 @@
-"""Trains the ring network and writes cpp/vision/ring_weights.inc. Needs PyTorch, which nothing else does.
+"""Trains the ring network and writes cpp/vision/ring_weights.inc. Needs PyTorch 2.9, which nothing else does.
 
     python -m bench.network.train
 
 It starts from the weights in that file (or from nothing, with --fresh) and learns from the built finder's mistakes, so
-rebuild between rounds. The committed weights took four rounds.
+rebuild between rounds. The committed weights took seven rounds.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from eyes import _core
 
 WEIGHTS = Path(__file__).parents[2] / "cpp/vision/ring_weights.inc"
 STEPS, FIRST, WIDTH, HEAD = len(_core.PATCH_REACHES), 30, 24, 32
-BATCH = 128
+BATCH = 256
 
 
 class RingNetwork(torch.nn.Module):
@@ -87,23 +87,27 @@ def where_known(loss, predicted: torch.Tensor, wanted: torch.Tensor) -> torch.Te
 
 def train(network: RingNetwork, data: list[torch.Tensor], epochs: int) -> None:
     held_out, steps = 4096, (len(data[0]) - 4096) // BATCH
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.01, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 6e-3, total_steps=epochs * steps, pct_start=0.1)
+    *hidden, last = network.layers
+    optimisers = [
+        torch.optim.Muon([layer.weight for layer in hidden], lr=1e-2, weight_decay=0.01),
+        torch.optim.AdamW([*(layer.bias for layer in hidden), *last.parameters()], lr=3e-3, fused=True),
+    ]
+    schedules = [torch.optim.lr_scheduler.LinearLR(each, 1, 0, epochs * steps) for each in optimisers]
     for epoch in range(epochs):
         for rows in (held_out + torch.randperm(steps * BATCH)).split(BATCH):
-            optimiser.zero_grad()
+            network.zero_grad()
             losses(network, *(part[rows] for part in data)).sum().backward()
             torch.nn.utils.clip_grad_norm_(network.parameters(), 2)
-            optimiser.step()
-            schedule.step()
+            for each in (*optimisers, *schedules):
+                each.step()
         with torch.no_grad():
             print(f"epoch {epoch}: held-out losses", losses(network, *(part[:held_out] for part in data)), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pictures", type=int, default=45_000)
-    parser.add_argument("--epochs", type=int, default=8)
+    parser.add_argument("--pictures", type=int, default=60_000)
+    parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--round", type=int, default=0, help="picks the pictures")
     parser.add_argument("--fresh", action="store_true")
     arguments = parser.parse_args()

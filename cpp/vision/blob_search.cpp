@@ -62,13 +62,19 @@ void sort4(Bytes (&v)[4]) {
   order(v[0], v[1]), order(v[2], v[3]), order(v[0], v[2]), order(v[1], v[3]), order(v[1], v[2]);
 }
 
+// Not a mean, which a glint would raise and a lash lower.
+Bytes centre_of(const uint8_t* cell, int stride) {
+  Bytes around[4] = {load<Bytes>(cell - 1), load<Bytes>(cell + 1), load<Bytes>(cell - stride),
+                     load<Bytes>(cell + stride)};
+  sort4(around);
+  return around[2];
+}
+
 // How much brighter than the centre the darkest four of eight places around it are. An edge scores nothing and a
 // line little, yet a pupil that touches a lid or the border still counts.
 Bytes ring_contrast(const uint8_t* cell, int stride) {
   const auto at = [=](int x, int y) { return load<Bytes>(cell + y * stride + x); };
-  Bytes middle[4] = {at(1, 0), at(-1, 0), at(0, 1), at(0, -1)};
-  sort4(middle);
-  const Bytes centre = middle[2];  // not the mean, which a glint would raise and a lash lower
+  const Bytes centre = centre_of(cell, stride);
   Bytes straight[4] = {at(4, 0), at(-4, 0), at(0, 4), at(0, -4)};
   Bytes slanted[4] = {at(3, 3), at(-3, -3), at(3, -3), at(-3, 3)};
   sort4(straight), sort4(slanted);
@@ -79,6 +85,10 @@ Bytes ring_contrast(const uint8_t* cell, int stride) {
 }
 
 }  // namespace
+
+float Blob::grey() const {
+  return kBlackOffset * (std::bit_cast<float>(std::bit_cast<int32_t>(1.f) + (level << 15) / kPerStop * 256) - 1);
+}
 
 void Level::resize(int new_width, int new_height) {
   width = new_width, height = new_height;
@@ -138,7 +148,11 @@ void BlobSearch::collect(Level& level, int cell_size, float weight) {
       for_each_set_byte(strong & (at(0, 0) == around), [&](int lane) {
         if (x + lane >= width) return;
         const float size = static_cast<float>(cell_size);
-        keep({{(x + lane + 0.5f) * size - 0.5f, (y + 0.5f) * size - 0.5f}, 4 * size, row[x + lane] * per_unit});
+        keep({{(x + lane + 0.5f) * size - 0.5f, (y + 0.5f) * size - 0.5f},
+              4 * size,
+              row[x + lane] * per_unit,
+              centre_of(level.row(y) + x, stride)[lane],
+              row[x + lane]});
       });
     }
   }
@@ -146,6 +160,13 @@ void BlobSearch::collect(Level& level, int cell_size, float weight) {
 
 // Levels come finest first. One place keeps one entry, except for a pupil within its iris.
 void BlobSearch::keep(const Blob& blob) {
+  // The inside of a large shape's edge is darker than some of a small ring, but no darker than the shape.
+  const auto is_echo = [&](const Blob& other) {
+    const float apart = distance(other.centre, blob.centre) / blob.radius;
+    return other.radius < blob.radius && apart > 0.15f && apart < 0.9f && other.contrast < 0.6f * blob.contrast &&
+           blob.level - other.level < 0.3f * other.contrast;
+  };
+  count_ = static_cast<int>(std::remove_if(blobs_, blobs_ + count_, is_echo) - blobs_);
   for (int i = 0; i < count_; ++i) {
     const Blob other = blobs_[i];
     const float apart = distance(other.centre, blob.centre);

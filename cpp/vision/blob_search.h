@@ -13,6 +13,10 @@ struct Blob {
   Point centre;
   float radius = 0;    // of the ring that is brighter than the centre; the blob itself is smaller
   float strength = 0;  // contrast to the darker half of that ring, in stops; less for a small one
+  int level = 0;       // its log brightness, in the pyramid's units
+  int contrast = 0;    // to the ring, in the same
+
+  float grey() const;
 };
 
 class BlobSearch {
@@ -36,7 +40,7 @@ class BlobSearch {
   void keep(const Blob& blob);
   void insert(const Blob& blob, int slot);
 
-  static constexpr int kMaxBlobs = 20;
+  static constexpr int kMaxBlobs = 24;
   Level levels_[2], response_;
   Blob blobs_[kMaxBlobs];
   int count_ = 0;

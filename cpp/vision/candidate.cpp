@@ -9,6 +9,7 @@ namespace {
 constexpr int kMaxLooks = 5;
 constexpr float kSharpStep = 0.05f;  // radii between the samples across an edge
 constexpr float kSoftStep = 0.11f;
+constexpr float kBlurred = 0.3f;    // the width of an edge, in radii
 constexpr float kHopeless = -3.2f;  // log odds at a first look, whose poor guess hides part of the evidence
 
 std::optional<Ellipse> rough_outline(const Ellipse& guess, const RingPatch& patch, const Reading& reading,
@@ -36,8 +37,8 @@ Ring<kEdgeRays> for_edge_rays(const Ring<kPatchRays>& uncovered) {
 }
 
 // The share of the uncovered outline that edge points confirm.
-float agreement(const Candidate& candidate) {
-  return candidate.outline.support / std::max(candidate.uncovered.sum() / kEdgeRays, 0.5f);
+float agreement(const Candidate& candidate, float least_shown = 0.5f) {
+  return candidate.outline.support / std::max(candidate.uncovered.sum() / kEdgeRays, least_shown);
 }
 
 void place(const ImageView& image, const Ellipse& rough, const ShapeHint& hint, Candidate& candidate) {
@@ -47,7 +48,7 @@ void place(const ImageView& image, const Ellipse& rough, const ShapeHint& hint, 
   const float step = agreement(candidate) < 0.6f ? kSoftStep : std::clamp(outline.blur / 5, kSharpStep, kSoftStep);
   if (step > 1.3f * std::max(kSharpStep, kFinestStep / radius) || moved > 0.15f) {
     const Outline again = fine_outline(image, moved < 0.3f ? outline.ellipse : rough, step, candidate.uncovered, hint);
-    const bool soft = again.blur > 0.3f;
+    const bool soft = again.blur > kBlurred;
     if (again.support > (soft || step < kSoftStep ? 0.8f : 1.5f) * outline.support)
       outline = again, candidate.step = step;
   }
@@ -73,11 +74,14 @@ Glints glints_of(const ImageView& image, const Outline& outline) {
 }
 
 // What the network does not see: whether a true ellipse of edges is there, and its size in the picture.
-float further_evidence(const ImageView& image, const Candidate& candidate) {
+float further_evidence(const ImageView& image, const Candidate& candidate, const ShapeHint& hint) {
   const float share_of_side =
       candidate.outline.ellipse.a / static_cast<float>(std::min({image.width, image.height, 600}));
-  const float agreed = agreement(candidate);
-  return 4 * (std::min(agreed, 0.9f) - 0.6f) + 12 * std::min(agreed - 0.25f, 0.f) +
+  // A short arc fits many ellipses, but not many of a known size.
+  const float agreed = agreement(candidate, hint.size_weight > 0 ? 0.35f : 0.5f);
+  // On a blurred edge single rays stray, so that their disagreement says less.
+  const float say = candidate.outline.blur > kBlurred && agreed < 0.6f ? 2 : 4;
+  return say * (std::min(agreed, 0.9f) - 0.6f) + 12 * std::min(agreed - 0.25f, 0.f) +
          std::min(0.f, 3 * std::log2(share_of_side / 0.025f));
 }
 
@@ -100,7 +104,7 @@ std::optional<Candidate> examine(const ImageView& image, Ellipse guess, const Ex
   place(image, guess, options.hint, candidate);
   try_without_lid(image, candidate);
   candidate.glints = glints_of(image, candidate.outline);
-  candidate.log_odds = reading.log_odds + further_evidence(image, candidate);
+  candidate.log_odds = reading.log_odds + further_evidence(image, candidate, options.hint);
   return candidate;
 }
 

@@ -5,15 +5,16 @@
 namespace eyes {
 namespace {
 
-constexpr float kDoubtful = -1;  // log odds below which a guess is not worth refining
 constexpr float kHeadStart = 2;
-constexpr int kMaxBlobsInBlink = 4;
+constexpr int kFewBlobs = 8, kFewInBlink = 4;
 
+// Whether the picture has one shape, and otherwise at most noise on the ground around it.
 bool first_stands_alone(std::span<const Blob> blobs) {
   const Blob& first = blobs.front();
   return std::ranges::all_of(blobs, [&](const Blob& other) {
-    return other.strength < 0.07f * first.strength ||
-           distance(other.centre, first.centre) < 2 * std::max(first.radius, other.radius);
+    const bool faint = other.strength < std::clamp(0.12f, 0.07f * first.strength, 0.5f * first.strength);
+    const bool on_ground = std::abs(other.level - first.level - first.contrast) < 6 + 0.2f * first.contrast;
+    return (faint && on_ground) || distance(other.centre, first.centre) < 2 * std::max(first.radius, other.radius);
   });
 }
 
@@ -29,14 +30,17 @@ void Contest::enter_earlier(const Ellipse& guess, bool previous_frame) {
   enter(guess, previous_frame ? kHeadStart : 0, false);
 }
 
-void Contest::enter_blobs(std::span<const Blob> blobs, bool thorough) {
-  const bool in_blink = memory_.recent() && !thorough;
-  int budget = in_blink ? kMaxBlobsInBlink : kMaxBlobs;
+void Contest::enter_blobs(std::span<const Blob> blobs, Search search) {
+  const bool in_blink = memory_.recent() && search != Search::kAudit;
+  const int few = in_blink ? kFewInBlink : kFewBlobs;
+  int tried = 0;
   for (const Blob& blob : blobs) {
     const bool alone = &blob == &blobs.front() && first_stands_alone(blobs);
     if ((covers(blob) && !alone) || (in_blink && memory_.is_decoy(blob.centre))) continue;
     enter({blob.centre, 0.62f * blob.radius, 0.62f * blob.radius}, 0, alone);
-    if (--budget == 0 || (!thorough && best_log_odds() >= kCertain && best().candidate.has_glints())) break;
+    const float odds = best_log_odds();
+    if (++tried >= (search == Search::kDeep && odds < kAccepted ? kMaxBlobs : few)) break;
+    if (search != Search::kAudit && odds >= kCertain && best().candidate.has_glints()) break;
   }
 }
 
@@ -52,7 +56,8 @@ const Contest::Entry& Contest::audited() const {
     const Candidate& rival = entry.candidate;
     const Ellipse& ellipse = rival.outline.ellipse;
     // However clear a spot is, it does not take over from a pupil that a lid has made less so.
-    const bool spot = ellipse.a < 0.8f * followed.a && followed.reach(ellipse.centre) > 1 && !rival.has_glints();
+    const bool spot = ellipse.a < 0.8f * followed.a && followed.reach(ellipse.centre) > 1 &&
+                      !(rival.has_glints() && rival.log_odds > kCertain);
     return spot || is_iris(entry) ? -INFINITY : precedence(rival, rival.log_odds) + (&entry == entries_ ? 1 : 0);
   });
 }
@@ -84,7 +89,8 @@ bool Contest::is_iris(const Entry& entry) const {
 bool Contest::covers(const Blob& blob) const {
   return std::ranges::any_of(entries(), [&](const Entry& entry) {
     const Ellipse& ellipse = entry.candidate.outline.ellipse;
-    // A much smaller blob within a doubtful shape may be the pupil within an iris.
+    // A darker blob, or a much smaller one within a doubtful shape, may be the pupil within an iris.
+    if (blob.grey() < 0.8f * entry.candidate.outline.inner - 3) return false;
     return entry.log_odds > (ellipse.b > blob.radius ? kSure : 0) && ellipse.reach(blob.centre) < 1;
   });
 }

@@ -11,14 +11,19 @@
 namespace eyes {
 
 // Log odds of being a pupil.
-inline constexpr float kUnclear = 1;      // a sign of an open eye, though not of where its pupil is
+inline constexpr float kDoubtful = -1;    // below it, a guess is not worth refining
+inline constexpr float kUnclear = 0.5f;   // a sign of an open eye, though not of where its pupil is
 inline constexpr float kAccepted = 2.5f;  // above even, as a frame offers many things to be wrong about
 inline constexpr float kSure = 5;         // enough to remember it, and to skip the search when following
 inline constexpr float kCertain = 8;      // enough to stop a search
 
 class Contest {
  public:
-  static constexpr int kMaxBlobs = 8;
+  enum class Search {
+    kQuick,  // the strongest few blobs, until one is beyond doubt
+    kDeep,   // and on into the faint ones while there is no pupil
+    kAudit,  // the strongest few, whatever they give
+  };
 
   struct Entry {
     Candidate candidate;
@@ -31,8 +36,8 @@ class Contest {
   // Where the pupil was. That of the previous frame gets a head start, so that a poor picture does not make it flicker.
   void enter_earlier(const Ellipse& guess, bool previous_frame);
 
-  // The frame's blobs, strongest first, until one is beyond doubt; if `thorough`, all of them.
-  void enter_blobs(std::span<const Blob> blobs, bool thorough);
+  // The frame's blobs, strongest first.
+  void enter_blobs(std::span<const Blob> blobs, Search search);
 
   std::span<const Entry> entries() const { return {entries_, count_}; }
   const Entry& best() const;  // needs an entry
@@ -42,6 +47,8 @@ class Contest {
   const Entry& audited() const;
 
  private:
+  static constexpr int kMaxBlobs = 18;
+
   void enter(const Ellipse& guess, float head_start, bool alone);
   bool is_iris(const Entry& entry) const;
   bool covers(const Blob& blob) const;

@@ -19,7 +19,7 @@ bool same_thing(const Ellipse& decoy, const Ellipse& other) {
 
 void EyeMemory::learn_pupil(const Candidate& pupil) {
   const Ellipse& ellipse = pupil.outline.ellipse;
-  const bool whole = pupil.uncovered.sum() >= kWhole * kEdgeRays;
+  const bool whole = pupil.uncovered.sum() >= kWhole * kEdgeRays && pupil.outline.support >= 0.4f;
   if (!whole && whole_ && recent()) return;
   whole_ = whole;
   pupil_ = ellipse, age_ = 0;
@@ -37,10 +37,12 @@ float EyeMemory::log_odds(const Candidate& candidate) const {
   if (!pupil_) return 0;
   const Ellipse& ellipse = candidate.outline.ellipse;
   const float resized = size_difference(*pupil_, ellipse), moved = distance(pupil_->centre, ellipse.centre) / pupil_->a;
-  if (moved < 1.5f) return resized < 0.2f ? (recent() ? 2 : 1) : (recent() ? -std::min(8 * (resized - 0.2f), 3.f) : 0);
+  if (moved < 1.5f)
+    return resized < 0.2f ? (recent() ? 2 : 1) : (recent() && whole_ ? -std::min(8 * (resized - 0.2f), 3.f) : 0);
   // Somewhere else. Pupils widen behind shut lids, so only a smaller one stays suspect however long they were shut.
   const bool glints = candidate.has_glints(), suspect = recent() || (ellipse.a < pupil_->a && !glints);
   float odds = suspect ? -std::clamp(16 * (resized - 0.15f), 0.f, 4.f) : 0;
+  if (recent() && resized < 0.1f) odds += glints ? 2 : 1;  // a saccade, perhaps behind the lid
   if (had_glints_ && !glints && moved > 3) odds -= 1.5f;
   const bool decoy = std::ranges::any_of(decoys_, [&](const Ellipse& known) { return same_thing(known, ellipse); });
   return decoy && resized > 0.1f ? odds - 8 : odds;

@@ -8,6 +8,8 @@ namespace {
 constexpr float kAssumedPeriod = 1.f / 60;  // seconds, when frames carry no times
 constexpr float kReadingPeriod = 0.036f;    // longer saves time, and delays the news of a closing lid
 constexpr float kAuditPeriod = 1;
+constexpr float kDoubtingPeriod = 0.1f;    // between audits while the picture alone leaves doubt
+constexpr float kDeepSearchPeriod = 0.2f;  // it costs twice a quick one, which shut eyes would pay on every frame
 constexpr float kFirstAudit = 0.02f;
 
 bool touches_border(const Ellipse& ellipse, const ImageView& image) {
@@ -39,23 +41,31 @@ Finding PupilFinder::look(const ImageView& image, std::vector<Look>* looks) {
   const int glints_before = last_ ? last_->glints.count : -1;
   last_.reset();
 
-  // No audit during a blink, when a decoy would have no rival.
-  const bool sure = contest.best_log_odds() >= kSure, audit = sure && until_audit_ <= 0;
+  // What has grown since the last frame may be the iris. No audit during a blink, when a decoy would have no rival.
+  const bool sure = contest.best_log_odds() >= kSure && contest.best().candidate.outline.ellipse.a < 1.2f * earlier->a;
+  const bool audit = sure && until_audit_ <= 0;
   if (audit || !sure) {
     const auto blobs = blobs_.find(image);
     if (blobs.empty() && contest.entries().empty()) return {.status = Status::kBlank};
-    contest.enter_blobs(blobs, audit);
+    const bool deep = !audit && until_deep_search_ <= 0;
+    if (deep) until_deep_search_ = kDeepSearchPeriod;
+    contest.enter_blobs(blobs, audit  ? Contest::Search::kAudit
+                               : deep ? Contest::Search::kDeep
+                                      : Contest::Search::kQuick);
   }
   if (contest.best_log_odds() < kAccepted) {
-    const bool open = contest.best_log_odds() > kUnclear && contest.best().candidate.has_glints();
+    const float odds = contest.best_log_odds();
+    const bool open = odds > kUnclear || (odds > kDoubtful && contest.best().candidate.has_glints());
     return {.status = open || left_picture_ ? Status::kHidden : Status::kShut};
   }
 
   const Candidate& pupil = audit ? finish_audit(contest) : contest.best().candidate;
   if (pupil.log_odds >= kSure) memory_.learn_pupil(pupil);
   if (!sure) until_audit_ = std::min(until_audit_, kFirstAudit);
+  if (pupil.log_odds < kSure) until_audit_ = std::min(until_audit_, kDoubtingPeriod);
   until_reading_ = pupil.log_odds >= kSure ? kReadingPeriod : 0;
   left_picture_ = touches_border(pupil.outline.ellipse, image) && pupil.openness > 0.5f;
+  until_deep_search_ = 0;
   last_ = pupil;
   last_->glints_steady = pupil.glints.count == glints_before;
   return found(pupil);
@@ -77,13 +87,14 @@ const Candidate& PupilFinder::finish_audit(const Contest& contest) {
 void PupilFinder::advance(const ImageView& image, double t) {
   if (image.width != width_ || image.height != height_) {
     width_ = image.width, height_ = image.height;
-    memory_ = {}, last_.reset(), left_picture_ = false;
+    memory_ = {}, last_.reset(), left_picture_ = false, until_deep_search_ = 0;
   }
   const double gap = std::abs(t - t_);
   const float seconds = gap > 0 ? static_cast<float>(std::min(gap, 60.0)) : kAssumedPeriod;
   t_ = t;
   memory_.pass(seconds);
   until_reading_ = std::max(until_reading_ - seconds, 0.f);
+  until_deep_search_ = std::max(until_deep_search_ - seconds, 0.f);
   until_audit_ = std::max(until_audit_ - seconds, 0.f);
 }
 

@@ -40,6 +40,7 @@ class PupilFinder {
   double t_ = std::numeric_limits<double>::quiet_NaN();
   float until_reading_ = 0;  // seconds for which the edge points alone may follow the pupil
   float until_audit_ = 0;    // seconds
+  float until_deep_search_ = 0;
   bool left_picture_ = false;
 };
 

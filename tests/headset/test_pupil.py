@@ -30,12 +30,12 @@ def frame():
 
 
 @given(
-    st.floats(70, 250),
-    st.floats(70, 170),
-    st.floats(10, 48),
+    st.floats(100, 220),
+    st.floats(100, 140),
+    st.floats(10, 95),
     st.floats(0.5, 0.9),
     st.floats(0, 179),
-    st.integers(0, 90),
+    st.integers(0, 115),
 )
 def test_a_plain_ellipse_is_measured_to_a_fraction_of_a_pixel(x, y, a, ratio, angle, grey):
     pupil = eyes.find_pupil(diagram(x, y, a, a * ratio, angle, pupil=grey))
@@ -59,8 +59,7 @@ def test_each_kind_of_hard_picture(fault):
                     misses.append(miss(pupil, truth.pupil) / truth.pupil.a)
     assert len(misses) >= 10
     assert np.median([each for each in misses if each < math.inf]) < 0.06
-    # At its full strength low contrast is 7%, which the coarse search often passes over.
-    assert np.mean(np.array(misses) < 0.3) >= (0.3 if fault == "low contrast" else 0.85)
+    assert np.mean(np.array(misses) < 0.3) >= (0.7 if fault == "low contrast" else 0.9)
 
 
 @pytest.mark.parametrize("seed", range(50, 56))
@@ -108,6 +107,35 @@ def test_all_glints_are_found_to_a_fraction_of_a_pixel(leds):
     found, truth = eyes.find_pupil(rig.render(1)).glints, rig.truth(1).glints
     assert len(found) == len(truth) >= min(leds, 2)
     assert all(min(math.dist(glint, other) for other in found) < 0.3 for glint in truth)
+
+
+def test_sparkles_on_the_lids_are_seldom_taken_for_glints():
+    right = []
+    for seed in range(60, 66):
+        rig = sim.Rig(seed, sim.Options.device(flicker=0, blobs=False))
+        for pose in POSES:
+            truth, pupil = rig.truth(1, pose), eyes.find_pupil(rig.render(1, pose))
+            right += [any(math.dist(glint, other) < 1 for other in truth.glints) for glint in pupil.glints]
+    assert len(right) > 60 and np.mean(right) > 0.9
+
+
+def test_followed_glints_move_and_vanish_at_once_and_new_ones_soon_appear():
+    finder, times = eyes.PupilFinder(), iter(np.arange(100) / 200)
+    eye = np.minimum(diagram(160, 120, 20, 18, 0, ground=255), diagram(160, 120, 50, 45, 0, pupil=70))
+
+    def check(places, frames):
+        picture = eye
+        for x, y in places:
+            picture = np.maximum(picture, diagram(x, y, 2, 2, 0, pupil=255, ground=0))
+        glints = [finder.find(picture, next(times)).glints for _ in range(frames)][-1]
+        assert np.array(glints) == pytest.approx(np.array(places), abs=0.2)
+
+    check([(163, 115), (163, 130)], 3)
+    check([(163.5, 114.5), (163.5, 129.5)], 1)
+    check([(155, 115), (155, 130)], 1)
+    check([(155, 130)], 1)
+    check([(155, 130)], 2)
+    check([(155, 130), (175, 120)], 9)
 
 
 def test_the_glint_pair_is_upright_if_it_can_be():
@@ -160,7 +188,7 @@ def test_pictures_without_an_eye_say_why():
         assert (finder.reason, finder.blink) == (reason, False)
 
 
-@pytest.mark.parametrize("blur", [0.1, 1, 2])
+@pytest.mark.parametrize("blur", [0.1, 1, 2, 4, 8])
 def test_noise_has_no_pupil(blur):
     rng = np.random.default_rng(0)
     for _ in range(10):
@@ -174,6 +202,20 @@ def test_noise_has_no_pupil(blur):
 def test_what_is_no_image_is_refused(image):
     with pytest.raises(eyes.EyesError, match="image"):
         eyes.find_pupil(image)
+
+
+@pytest.mark.parametrize("t", ["soon", [1, 2], 1j, 10**400])
+def test_what_is_no_time_is_refused(frame, t):
+    with pytest.raises(eyes.EyesError, match="time"):
+        eyes.PupilFinder().find(frame, t)
+
+
+def test_a_stack_needs_a_time_for_each_frame(frame):
+    stack = np.array([frame, frame])
+    assert eyes.PupilFinder().find_all(list(stack), [0, 1]) == eyes.PupilFinder().find_all(stack, np.arange(2))
+    for frames, times in [(stack, [0]), (stack, None), (None, [0]), (stack, ["now", "then"]), (["a", "b"], [0, 1])]:
+        with pytest.raises(eyes.EyesError):
+            eyes.PupilFinder().find_all(frames, times)
 
 
 def test_an_oversized_image_is_refused():
