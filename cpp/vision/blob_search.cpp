@@ -90,6 +90,8 @@ float Blob::grey() const {
   return kBlackOffset * (std::bit_cast<float>(std::bit_cast<int32_t>(1.f) + (level << 15) / kPerStop * 256) - 1);
 }
 
+float Blob::depth() const { return Blob{.level = level + contrast}.grey() - grey(); }
+
 void Level::resize(int new_width, int new_height) {
   width = new_width, height = new_height;
   stride = width + 2 * kBorder + kVectorBytes;  // so that a row's last vector may overhang

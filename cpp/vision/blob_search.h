@@ -17,6 +17,7 @@ struct Blob {
   int contrast = 0;    // to the ring, in the same
 
   float grey() const;
+  float depth() const;  // grey levels below the ring
 };
 
 class BlobSearch {

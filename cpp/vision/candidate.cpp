@@ -52,6 +52,12 @@ void place(const ImageView& image, const Ellipse& rough, const ShapeHint& hint, 
     if (again.support > (soft || step < kSoftStep ? 0.8f : 1.5f) * outline.support)
       outline = again, candidate.step = step;
   }
+  // A large pupil's sharp edge falls between the samples, which would round its place.
+  while (candidate.step * radius > 1.6f && outline.blur < 3 * candidate.step && outline.support > 0.5f) {
+    const Outline finer = fine_outline(image, outline.ellipse, candidate.step / 2, candidate.uncovered, hint);
+    if (finer.support < 0.9f * outline.support) break;
+    outline = finer, candidate.step /= 2;
+  }
   // Where single rays cannot tell, the network's own outline is the better one.
   if (outline.support < 0.55f && difference(rough, outline.ellipse) > 0.5f * radius)
     outline.ellipse = rough, outline.support /= 2;
@@ -85,26 +91,38 @@ float further_evidence(const ImageView& image, const Candidate& candidate, const
          std::min(0.f, 3 * std::log2(share_of_side / 0.025f));
 }
 
+Candidate measure(const ImageView& image, const Ellipse& rough, const Reading& reading, const ShapeHint& hint) {
+  Candidate candidate{.openness = reading.openness, .uncovered = for_edge_rays(reading.uncovered), .step = kSharpStep};
+  place(image, rough, hint, candidate);
+  try_without_lid(image, candidate);
+  candidate.glints = glints_of(image, candidate.outline);
+  candidate.log_odds = reading.log_odds + further_evidence(image, candidate, hint);
+  return candidate;
+}
+
 }  // namespace
 
 std::optional<Candidate> examine(const ImageView& image, Ellipse guess, const ExamineOptions& options) {
-  Reading reading;
+  Reading reading, best_reading{.log_odds = -INFINITY};
+  Ellipse best_guess;
   for (int look = 1;; ++look) {
     const RingPatch patch(image, guess);
     reading = read_patch(patch);
     if (options.looks) options.looks->push_back({guess, reading.log_odds});
     if (reading.log_odds < std::min(options.min_log_odds - 1, look == 1 ? kHopeless : INFINITY)) return std::nullopt;
+    if (reading.log_odds > best_reading.log_odds) best_reading = reading, best_guess = guess;
     const auto rough = rough_outline(guess, patch, reading, options.hint);
     if (!rough || rough->b < 1.5f || rough->a > std::min(image.width, image.height)) return std::nullopt;
     const bool at_rest = difference(guess, *rough) < 0.22f * rough->radius();
     guess = *rough;
     if (at_rest || look == kMaxLooks) break;
   }
-  Candidate candidate{.openness = reading.openness, .uncovered = for_edge_rays(reading.uncovered), .step = kSharpStep};
-  place(image, guess, options.hint, candidate);
-  try_without_lid(image, candidate);
-  candidate.glints = glints_of(image, candidate.outline);
-  candidate.log_odds = reading.log_odds + further_evidence(image, candidate, options.hint);
+  Candidate candidate = measure(image, guess, reading, options.hint);
+  // The walk can step off a good guess, on to where there is no edge at all.
+  if (candidate.outline.support < 0.1f && best_reading.log_odds > 3) {
+    const Candidate earlier = measure(image, best_guess, best_reading, options.hint);
+    if (earlier.outline.support > 0.7f) candidate = earlier;
+  }
   return candidate;
 }
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr float kRecent = 2;     // seconds; after a longer closure the pupil's size and place may be anything
 constexpr float kWhole = 0.85f;  // share of the outline that must show for its shape to be trusted
+constexpr int kMostVotes = 5;
 
 float size_difference(const Ellipse& first, const Ellipse& second) { return std::abs(std::log(first.a / second.a)); }
 
@@ -21,6 +22,10 @@ void EyeMemory::learn_pupil(const Candidate& pupil) {
   const Ellipse& ellipse = pupil.outline.ellipse;
   const bool whole = pupil.uncovered.sum() >= kWhole * kEdgeRays && pupil.outline.support >= 0.4f;
   if (!whole && whole_ && recent()) return;
+  // One wrong find must not become the measure that the true pupil then fails.
+  const bool resized = pupil_ && size_difference(*pupil_, ellipse) > 0.2f;
+  if (resized && recent() && --votes_ > 0) return;
+  votes_ = resized ? 1 : std::min(votes_ + 1, kMostVotes);
   whole_ = whole;
   pupil_ = ellipse, age_ = 0;
   had_glints_ = pupil.has_glints();
@@ -37,11 +42,13 @@ float EyeMemory::log_odds(const Candidate& candidate) const {
   if (!pupil_) return 0;
   const Ellipse& ellipse = candidate.outline.ellipse;
   const float resized = size_difference(*pupil_, ellipse), moved = distance(pupil_->centre, ellipse.centre) / pupil_->a;
-  if (moved < 1.5f)
-    return resized < 0.2f ? (recent() ? 2 : 1) : (recent() && whole_ ? -std::min(8 * (resized - 0.2f), 3.f) : 0);
+  // Dark spots are smaller than the pupil, so something larger is in doubt only as far as its outline is.
+  const float doubt = ellipse.a > pupil_->a ? std::min(1.f, 1.5f * (1 - candidate.outline.support)) : 1;
+  if (moved < 1.5f && resized < 0.2f) return recent() ? 2 : 1;
+  if (moved < 1.5f) return recent() && whole_ ? -doubt * std::min(8 * (resized - 0.2f), 3.f) : 0;
   // Somewhere else. Pupils widen behind shut lids, so only a smaller one stays suspect however long they were shut.
   const bool glints = candidate.has_glints(), suspect = recent() || (ellipse.a < pupil_->a && !glints);
-  float odds = suspect ? -std::clamp(16 * (resized - 0.15f), 0.f, 4.f) : 0;
+  float odds = suspect ? -doubt * std::clamp(16 * (resized - 0.15f), 0.f, 4.f) : 0;
   if (recent() && resized < 0.1f) odds += glints ? 2 : 1;  // a saccade, perhaps behind the lid
   if (had_glints_ && !glints && moved > 3) odds -= 1.5f;
   const bool decoy = std::ranges::any_of(decoys_, [&](const Ellipse& known) { return same_thing(known, ellipse); });

@@ -35,6 +35,7 @@ class EyeMemory {
   std::optional<Ellipse> pupil_;
   bool whole_ = false;  // or else its shape was partly a guess, which must not guide the next one
   bool had_glints_ = false;
+  int votes_ = 0;                        // recent sightings of its size, less those of another
   float age_ = 0;                        // seconds since `pupil_` was seen
   std::array<Ellipse, kDecoys> decoys_;  // newest first; unused ones have no size
 };

@@ -17,6 +17,11 @@ bool touches_border(const Ellipse& ellipse, const ImageView& image) {
   return std::min({x, y, image.width - 1 - x, image.height - 1 - y}) < 0.5f * ellipse.b;
 }
 
+// Whether the blobs are only the noise of an unlit or covered camera.
+bool is_blank(std::span<const Blob> blobs) {
+  return std::ranges::all_of(blobs, [](const Blob& blob) { return blob.depth() < 3; });
+}
+
 Finding found(const Candidate& pupil) {
   return {Status::kFound, pupil.outline.ellipse, pupil.outline.support, pupil.openness, pupil.glints};
 }
@@ -46,12 +51,12 @@ Finding PupilFinder::look(const ImageView& image, std::vector<Look>* looks) {
   const bool audit = sure && until_audit_ <= 0;
   if (audit || !sure) {
     const auto blobs = blobs_.find(image);
-    if (blobs.empty() && contest.entries().empty()) return {.status = Status::kBlank};
     const bool deep = !audit && until_deep_search_ <= 0;
     if (deep) until_deep_search_ = kDeepSearchPeriod;
     contest.enter_blobs(blobs, audit  ? Contest::Search::kAudit
                                : deep ? Contest::Search::kDeep
                                       : Contest::Search::kQuick);
+    if (contest.best_log_odds() < kAccepted && is_blank(blobs)) return {.status = Status::kBlank};
   }
   if (contest.best_log_odds() < kAccepted) {
     const float odds = contest.best_log_odds();
@@ -79,7 +84,9 @@ const Candidate& PupilFinder::finish_audit(const Contest& contest) {
   if (pupil.log_odds < kSure) return pupil;
   for (const Contest::Entry& other : contest.entries()) {
     const Ellipse& decoy = other.candidate.outline.ellipse;
-    if (decoy.a < 0.9f * ellipse.a && ellipse.reach(decoy.centre) > 1.2f) memory_.learn_decoy(decoy);
+    // A decoy is held against anything like it for good, so it has to be a real shape.
+    const bool real = other.candidate.outline.support > 0.6f;
+    if (real && decoy.a < 0.9f * ellipse.a && ellipse.reach(decoy.centre) > 1.2f) memory_.learn_decoy(decoy);
   }
   return pupil;
 }

@@ -112,6 +112,18 @@ bool on_cornea(const ImageView& image, const Ellipse& pupil, Point place, float 
   return false;
 }
 
+// Of glints in order from the pupil, how many belong together: past the `near` ones, a long gap ends the pattern.
+int in_pattern(std::span<const Glint> glints, int near) {
+  float widest = 0;
+  for (int next = 1; next < std::ssize(glints); ++next) {
+    float gap = INFINITY;
+    for (const Glint& other : glints.first(next)) gap = std::min(gap, distance(other.centre, glints[next].centre));
+    if (next >= std::max(near, 3) && gap > 2.2f * widest) return next;
+    widest = std::max(widest, gap);
+  }
+  return static_cast<int>(glints.size());
+}
+
 // The second brightest of four.
 Bytes runner_up(Bytes a, Bytes b, Bytes c, Bytes d) {
   return greater(greater(lesser(a, b), lesser(c, d)), lesser(greater(a, b), greater(c, d)));
@@ -176,7 +188,7 @@ Glints find_glints(const ImageView& image, const Ellipse& pupil, float iris_leve
   });
 
   Glint spots[kMaxPeaks];
-  int count = 0;
+  int count = 0, near = 0;
   const auto known = [&](Point place) {
     return std::any_of(spots, spots + count,
                        [&](const Glint& spot) { return distance(spot.centre, place) < spot.radius; });
@@ -188,11 +200,11 @@ Glints find_glints(const ImageView& image, const Ellipse& pupil, float iris_leve
     if (!spot || known(spot->centre) || !on_cornea(image, pupil, spot->centre, dark, spot->radius + 0.5f)) continue;
     // That far out, an uneven ring is a lid's edge, all the more around a faint spot.
     if (far && spot->unevenness > (0.09f * iris_level + 6 + noise) * (share < 0.9f ? 0.55f : 1)) continue;
-    spots[count++] = *spot;
+    spots[count++] = *spot, near += !far;
   }
 
   sort_from(pupil.centre, {spots, spots + count});
-  Glints glints{.count = std::min(count, Glints::kMax)};
+  Glints glints{.count = in_pattern({spots, spots + std::min(count, Glints::kMax)}, near)};
   std::copy_n(spots, glints.count, glints.spots.begin());
   return glints;
 }

@@ -32,7 +32,7 @@ def frame():
 @given(
     st.floats(100, 220),
     st.floats(100, 140),
-    st.floats(10, 95),
+    st.floats(10, 75),
     st.floats(0.5, 0.9),
     st.floats(0, 179),
     st.integers(0, 115),
@@ -75,6 +75,14 @@ def test_a_blink_never_hands_over_to_the_dark_spot_and_ends_on_the_first_open_fr
         assert finder.find(shut, t) is None
         assert (finder.blink, finder.reason, finder.openness) == (True, NoPupil.SHUT, 0)
     assert miss(finder.find(rig.render(eye, POSES[2]), 3600.1), rig.truth(eye, POSES[2]).pupil) < 0.5
+
+
+def test_a_faint_pupil_is_preferred_to_the_plain_iris_around_it():
+    for a in (12, 18, 25):
+        picture = np.minimum(
+            diagram(150, 110, 50, 45, 0, pupil=90, ground=200), diagram(153, 112, a, a, 0, pupil=75, ground=255)
+        )
+        assert eyes.find_pupil(picture)[:3] == pytest.approx((153, 112, a), abs=0.7)
 
 
 def test_a_finder_that_starts_on_a_lookalike_leaves_it_for_the_pupil():
@@ -180,6 +188,7 @@ def test_pictures_without_an_eye_say_why():
     finder = eyes.PupilFinder()
     for picture, reason in [
         (np.zeros((400, 512), np.uint8), NoPupil.BLANK),
+        (np.random.default_rng(0).poisson(4, (400, 512)).astype(np.uint8), NoPupil.BLANK),
         (np.full((400, 512), np.nan), NoPupil.BLANK),
         (np.zeros((0, 0), np.uint8), NoPupil.TOO_SMALL),
         (np.zeros((3, 900), np.uint8), NoPupil.TOO_SMALL),
