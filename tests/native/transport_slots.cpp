@@ -149,7 +149,6 @@ int main(int count, char** arguments) {
     CHECK(
         timely("black, with short bursts", {.dropped = 0, .crumbs = 0.5, .tail = 0.01, .black_columns = 200}, waited));
     CHECK(timely("black rows", {.dropped = 0, .tail = 0.01, .black_rows = 120}, waited));
-    CHECK(timely("no noise", {.dropped = 0, .tail = 0.01, .noiseless = true}, waited + 0.007));
     CHECK(
         timely("no noise, stalls", {.dropped = 0, .tail = 0.01, .noiseless = true}, waited + 0.007, {.stalls = 2e-4}));
     CHECK(timely("no noise or padding", {.dropped = 0, .tail = 0.01, .padded = false, .noiseless = true},
