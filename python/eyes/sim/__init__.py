@@ -8,12 +8,13 @@
 The first three take a seed, which draws the person and the cameras, and `Options`.
 """
 
+from eyes.headset.oval import frametop_dots
 from eyes.sim.events import CalibrationEnd, CalibrationStart, Click, Dot, Event, Frame, Look, Nudge, Reseat, Target
 from eyes.sim.options import FAULTS, Options
 from eyes.sim.play import play
 from eyes.sim.pose import Pose, Slip, Truth
 from eyes.sim.rig import Rig
-from eyes.sim.session import Session, frametop_dots, spiral
+from eyes.sim.session import Session, spiral
 from eyes.sim.wearer import Wearer
 
 __all__ = [

@@ -5,6 +5,7 @@ import math
 import random
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 
+from eyes.headset.oval import frametop_dots
 from eyes.sim.events import CalibrationEnd, CalibrationStart, Click, Dot, Event, Look, Target
 from eyes.sim.options import Options, check_range
 from eyes.sim.pose import Slip
@@ -16,17 +17,6 @@ _SETTLE = 0.65  # seconds from a new dot to a steady look
 _DOT_WINDOW, _CLICK_WINDOW = 0.6, 0.3
 _DISPLAY_RATE = 60
 _REACH = (26.0, 18.0)  # of clicks on the device; its corners lie outside the calibration's oval
-
-
-def frametop_dots() -> list[tuple[float, float, float]]:
-    """Frametop's 27 calibration dots as (yaw, pitch, brightness): a centre and an oval on each of three backgrounds."""
-    dots = []
-    for turn, (size, brightness) in enumerate([(1.0, 0.0), (0.5, 0.5), (1.0, 1.0)]):
-        dots.append((0.0, 0.0, brightness))
-        for step in range(8):
-            bearing = math.radians(-90 + 20 * turn + 45 * step)
-            dots.append((-30 * size * math.cos(bearing), -18 * size * math.sin(bearing), brightness))
-    return dots
 
 
 def spiral(share: float) -> Angles:

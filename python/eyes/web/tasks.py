@@ -9,6 +9,7 @@ import numpy as np
 from eyes.errors import EyesError
 from eyes.frametop.client import Client, Refused
 from eyes.headset.checks import direction, finite
+from eyes.headset.oval import frametop_dots
 from eyes.headset.pursuit import PURSUIT_SECONDS, pursuit_target
 from eyes.headset.reports import NotCalibrating
 from eyes.headset.tracker import CLICK_LOOK
@@ -17,7 +18,6 @@ from eyes.maths import quality
 from eyes.maths.angles import degrees_between
 from eyes.maths.arrays import Floats
 from eyes.maths.shapes import as_rows
-from eyes.sim.session import frametop_dots
 from eyes.web.monitor import Monitor
 
 CATCH_UP = 2.0  # seconds to wait for the frames of a look that has just ended
