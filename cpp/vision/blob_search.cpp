@@ -13,23 +13,23 @@ constexpr int kPerStop = 48;       // a level's units for each doubling of brigh
 constexpr float kBlackOffset = 8;  // grey levels added before the logarithm, or the noise of black would dominate
 constexpr int kMinResponse = 1;
 
-// Averages Cell x Cell pixels, reading at most four in each of two rows: fetching the frame is most of the cost.
+// Averages Cell x Cell pixels, reading at most eight of them: fetching the frame is most of the cost.
 template <int Cell>
 void shrink_to_log(const ImageView& image, Level& level) {
   using Group = std::conditional_t<Cell >= 4, int32_t, std::conditional_t<Cell == 2, uint16_t, uint8_t>>;
   level.resize(image.width / Cell, image.height / Cell);
   const auto pair_sums = [](const uint8_t* pixels) {
-    const Ints group =
-        each_lane([pixels](int lane) { return load<Group>(pixels + lane * Cell + (Cell - sizeof(Group)) / 2); });
+    const Ints group = each_lane([pixels](int lane) { return load<Group>(pixels + lane * Cell); });
     return (group & 0x00ff00ff) + ((group >> 8) & 0x00ff00ff);
   };
   const int width = level.width;
   for (int y = 0; y < level.height; ++y) {
-    const uint8_t *upper = image.row(y * Cell + (Cell - 1) / 2), *lower = image.row(y * Cell + Cell / 2);
+    const uint8_t* first = image.row(y * Cell + (Cell - 1) / 2);
+    const uint8_t* second = Cell == 8 ? first + sizeof(Group) : image.row(y * Cell + Cell / 2);
     uint8_t* out = level.row(y);
     for (int next = 0; next < width; next += kLanes) {
       const int x = std::min(next, width - kLanes);
-      const Ints sums = pair_sums(upper + x * Cell) + pair_sums(lower + x * Cell);
+      const Ints sums = pair_sums(first + x * Cell) + pair_sums(second + x * Cell);
       const Floats grey = to_floats((sums & 0xffff) + (sums >> 16)) * (0.5f / sizeof(Group) / kBlackOffset) + 1;
       // A float's bits are its logarithm, near enough.
       const Ints log = ((load<Ints>(&grey) - std::bit_cast<int32_t>(1.f)) >> 8) * kPerStop >> 15;

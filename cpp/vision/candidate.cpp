@@ -87,7 +87,10 @@ float further_evidence(const ImageView& image, const Candidate& candidate, const
   const float agreed = agreement(candidate, hint.size_weight > 0 ? 0.35f : 0.5f);
   // On a blurred edge single rays stray, so that their disagreement says less.
   const float say = candidate.outline.blur > kBlurred && agreed < 0.6f ? 2 : 4;
-  return say * (std::min(agreed, 0.9f) - 0.6f) + 12 * std::min(agreed - 0.25f, 0.f) +
+  // A pupil is seldom seen so slanted as the slit between two lids.
+  const float thinness =
+      std::min(0.f, 8 * std::log2(candidate.outline.ellipse.b / candidate.outline.ellipse.a / 0.38f));
+  return thinness + say * (std::min(agreed, 0.9f) - 0.6f) + 12 * std::min(agreed - 0.25f, 0.f) +
          std::min(0.f, 3 * std::log2(share_of_side / 0.025f));
 }
 

@@ -6,6 +6,7 @@ namespace eyes {
 namespace {
 
 constexpr float kHeadStart = 2;
+constexpr float kLongShot = 1.5f;  // log odds against a faint blob: the more are tried, the more pass by chance
 constexpr int kFewBlobs = 8, kFewInBlink = 4;
 
 // Whether the picture has one shape, and otherwise at most noise on the ground around it.
@@ -37,7 +38,9 @@ void Contest::enter_blobs(std::span<const Blob> blobs, Search search) {
   for (const Blob& blob : blobs) {
     const bool alone = &blob == &blobs.front() && first_stands_alone(blobs);
     if ((covers(blob) && !alone) || (in_blink && memory_.is_decoy(blob.centre))) continue;
+    const size_t before = count_;
     enter({blob.centre, 0.62f * blob.radius, 0.62f * blob.radius}, 0, alone);
+    if (count_ > before && tried >= kFewBlobs) entries_[before].log_odds -= kLongShot;
     const float odds = best_log_odds();
     if (++tried >= (search == Search::kDeep && odds < kAccepted ? kMaxBlobs : few)) break;
     if (search != Search::kAudit && odds >= kCertain && best().candidate.has_glints()) break;

@@ -134,7 +134,8 @@ template <class Visit>
 void for_each_peak(const ImageView& image, const Window& window, int ring, uint8_t bright, uint8_t height,
                    Visit visit) {
   const ptrdiff_t down = image.stride, slant = ring * 3 / 4;
-  for (int y = window.top; y <= window.bottom; ++y) {
+  const int rows = 1 + ring / 40;  // a huge picture's glints are several rows tall
+  for (int y = window.top; y <= window.bottom; y += rows) {
     for (int next = window.left; next <= window.right; next += kVectorBytes) {
       const int x = std::min(next, image.width - ring - kVectorBytes);
       const auto at = [&, first = image.row(y) + x](ptrdiff_t dx, ptrdiff_t dy) {
@@ -147,8 +148,8 @@ void for_each_peak(const ImageView& image, const Window& window, int ring, uint8
       const Bytes around =
           lesser(runner_up(at(-ring, 0), at(ring, 0), at(0, -ring), at(0, ring)),
                  runner_up(at(-slant, -slant), at(slant, slant), at(slant, -slant), at(-slant, slant)));
-      const Bytes before = greater(greater(at(-1, 0), at(0, -1)), greater(at(1, -1), bright - Bytes{}));
-      const auto peaks = (here > before) & (here >= greater(at(1, 0), at(0, 1))) & (excess(here, around) > height);
+      const Bytes before = greater(greater(at(-1, 0), at(0, -rows)), greater(at(1, -rows), bright - Bytes{}));
+      const auto peaks = (here > before) & (here >= greater(at(1, 0), at(0, rows))) & (excess(here, around) > height);
       for_each_set_byte(peaks, [&](int lane) {
         if (x + lane >= next) visit(Point{static_cast<float>(x + lane), static_cast<float>(y)}, here[lane]);
       });
