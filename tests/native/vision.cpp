@@ -48,6 +48,12 @@ void stays_inside_pictures_of_every_size() {
   }
 }
 
+void searches_a_huge_picture_coarsely() {
+  const Ellipse pupil{{1500, 1480}, 110, 95};
+  const Finding found = PupilFinder().find(eye(1603, 1601, pupil).view(), 0);
+  CHECK(found.status == Status::kFound && difference(found.pupil, pupil) < 0.5f);
+}
+
 void fits_past_outliers() {
   const Ellipse truth{{50, 40}, 30, 18, {0.8f, -0.6f}};
   std::vector<Point> points;
@@ -67,5 +73,6 @@ int main() {
   follows_a_pupil_and_its_glint();
   reads_rows_in_either_order();
   stays_inside_pictures_of_every_size();
+  searches_a_huge_picture_coarsely();
   fits_past_outliers();
 }
