@@ -4,6 +4,7 @@ python -m bench.mri_registration
 """
 
 import tempfile
+import warnings
 from pathlib import Path
 
 import nibabel
@@ -73,6 +74,7 @@ def cases(volume: np.ndarray, affine: np.ndarray) -> tuple[dict[str, Case], dict
 
 
 def main() -> None:
+    warnings.filterwarnings("ignore", ".*placeholder")  # the real scan states no TR
     folder = real_folder()
     template, image = mri.Template.load(folder), nibabel.load(folder / "test_participant.nii.gz")
     reference = np.load(folder / "reference_block.npz")["block"][template.mask].mean(axis=1)
