@@ -13,6 +13,7 @@ RIVALS = 24  # explanations kept at each count of faults: strays can hide each o
 
 SPAN = 20.0  # degrees at which the map's terms are 1
 USUAL_MISS, USUAL_WEIGHT = 0.4, 2  # degrees per axis, and how many dots that guess is worth
+WELL_FITTED = 0.7  # degrees per axis; dots that fit so well hide no strays
 # Usual sizes, in units of the good dots' miss. An eye's map is only a little curved, and so cannot bend to a stray.
 TERM_SIZES = np.array([1000.0, 100, 100, 5, 5, 5])
 SPIKE_SIZE, STEP_SIZE = 60.0, 30.0
@@ -65,11 +66,14 @@ def _likeliest_faults(terms: Floats, places: Floats) -> list[int]:
     free = np.append(np.ones(count), dots + 1) + sizes**-2 - np.sum(_by_fault(basis) ** 2, axis=2)
     misses = places - basis @ (basis[0].T @ places)
     rivals, paid = [frozenset[int]()], np.zeros(1)
-    best, least = rivals[0], cost(np.sum(misses * places))
+    best, left = rivals[0], np.sum(misses * places)
+    least = cost(left)
     for depth in range(1, min(MOST_FAULTS, count // 3) + 1):
         charges = paid[:, None] + prices + np.log(free * sizes**2)
         squares = np.sum(misses * places, axis=(1, 2))[:, None] - np.sum(_by_fault(misses) ** 2, axis=2) / free
         costs = charges + cost(squares)
+        if costs.min() >= least and left < 2 * count * WELL_FITTED**2:
+            break
         chosen: dict[frozenset[int], tuple[int, int]] = {}
         for index in np.argsort(costs, axis=None)[: RIVALS * depth].tolist():
             rival, fault = divmod(index, 2 * count)
@@ -77,7 +81,7 @@ def _likeliest_faults(terms: Floats, places: Floats) -> list[int]:
                 chosen.setdefault(rivals[rival] | {fault}, (rival, fault))
         rivals, (parents, faults) = list(chosen), np.array(list(chosen.values())).T
         if costs[parents[0], faults[0]] < least:
-            best, least = rivals[0], costs[parents[0], faults[0]]
+            best, least, left = rivals[0], costs[parents[0], faults[0]], squares[parents[0], faults[0]]
 
         shapes = np.where(faults[:, None] < count, dots == faults[:, None], dots <= faults[:, None] - count)[..., None]
         basis = basis[parents]

@@ -15,7 +15,7 @@ from eyes.headset.model import layout as rows
 from eyes.headset.model import noise as sources
 from eyes.headset.model import stored as codec
 from eyes.headset.model.belief import Belief
-from eyes.headset.model.seat import RESEAT, SETTLING, Seat
+from eyes.headset.model.seat import RESEAT, SETTLING, Seat, Witness
 from eyes.headset.model.solve import Solution, Terms, solve
 from eyes.headset.model.start import Earlier, start
 from eyes.headset.model.teacher import Teacher
@@ -149,7 +149,7 @@ class HeadsetMethod:
         self.eyes.uncertainty = RESEAT
 
     def loosen(self, until: float) -> None:
-        self.seat.open_until, self.seat.unconfirmed, self.seat.vouched = until, True, 0
+        self.seat.open_until, self.seat.unconfirmed, self.seat.witness = until, True, Witness()
 
     def forget_shape(self) -> None:
         if self.borrowed:

@@ -34,10 +34,21 @@ def locked(solution: Solution) -> bool:
     return any(len(found.pairs) > 1 and found.surprise < USUAL_SURPRISE for found in solution.matches.values())
 
 
-def _is_whole(solution: Solution) -> bool:
-    """Misnamed glints can fit a part of the pattern, but not nearly all of it."""
-    known = solution.belief.layout.offsets
-    return sum(len(found.pairs) > max(1, 0.7 * len(known[eye])) for eye, found in solution.matches.items()) == 2
+class Witness:
+    """Misnamed glints can fit a part of the pattern, but never show most of it, from gaze to gaze."""
+
+    def __init__(self) -> None:
+        self.vouches = False  # for the names
+        self._looks = 0
+        self._shown: tuple[set[int], set[int]] = set(), set()
+
+    def add(self, solution: Solution) -> None:
+        self._looks += locked(solution)
+        for eye, found in solution.matches.items():
+            if len(found.pairs) > 1:
+                self._shown[eye].update(landmark for landmark, _ in found.pairs)
+        known = solution.belief.layout.offsets
+        self.vouches = self._looks >= 10 and all(len(self._shown[eye]) > 0.7 * len(known[eye]) for eye in (0, 1))
 
 
 class Seat:
@@ -51,7 +62,7 @@ class Seat:
         self.open_until = -math.inf  # the wearer is moving the headset
         self.returned = False  # the frames have stopped, and nothing has shown since where the headset is
         self.unconfirmed = False  # it may have moved, and no click has said where to
-        self.vouched = 0  # looks since it last moved that showed nearly all of both eyes' glints in place
+        self.witness = Witness()  # of this seating
         self.clicks = ON_TRIAL  # learnt since the frames stopped
         self.evidence = 0.0
         self.rival: Jump | None = None  # the jump that the evidence is for
@@ -62,7 +73,7 @@ class Seat:
     def interrupt(self, t: float) -> None:
         self.t, self.began, self.moved_at, self.open_until = None, t, -math.inf, -math.inf
         self.returned = self.unconfirmed = True
-        self.clicks, self.vouched, self._before = 0, 0, None
+        self.clicks, self.witness, self._before = 0, Witness(), None
         self.evidence, self.rival, self._sight = 0.0, None, complex(math.inf)
 
     def age(self, belief: Belief, t: float) -> None:
@@ -112,7 +123,7 @@ class Seat:
         solution.commit(rows.UNTAUGHT_ROWS)
         if new and solution.split < 3 * SPLIT:
             solution.learn_noise()
-            self.vouched += _is_whole(solution)
+            self.witness.add(solution)
         return solution
 
     def _suspect(self, belief: Belief, solution: Solution, t: float) -> bool:
@@ -172,7 +183,7 @@ class Seat:
         solution.commit(free)
         if self.returned and jump.size < BARELY and not terms.shapes:
             self.unconfirmed = False
-        self.jumped, self.vouched = True, 0
+        self.jumped, self.witness = True, Witness()
         self.moved_at, self.returned, self.evidence, self.rival = t, False, 0.0, None
         self._sight, self._repeats = solution.sight, 0
         return solution

@@ -78,8 +78,8 @@ class Solution:
         free, belief = slice(free_rows and 2 * free_rows), self.belief
         gain = self._gain[self._used]
         belief.mean = self.mean(free_rows)
-        belief.cov[free] -= product(product(gain[:, free].T, self._inverse), gain)
-        belief.cov[free, free] = (belief.cov[free, free] + belief.cov[free, free].T) / 2
+        inverse = (self._inverse + self._inverse.T) / 2  # or rounding would feed the covariance's asymmetry
+        belief.cov[free] -= product(product(gain[:, free].T, inverse), gain)
         if free_rows:
             belief.cov[2 * free_rows :, free] = belief.cov[free, 2 * free_rows :].T
 

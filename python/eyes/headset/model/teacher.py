@@ -12,14 +12,14 @@ from eyes.headset.model import layout as rows
 from eyes.headset.model import noise as sources
 from eyes.headset.model.belief import Belief
 from eyes.headset.model.pattern import MOST_LOOKS, Sightings, discover
-from eyes.headset.model.seat import ON_TRIAL, RESEAT, Seat, locked
+from eyes.headset.model.seat import ON_TRIAL, RESEAT, Seat, Witness, locked
 from eyes.headset.model.solve import Label, Solution, Terms, solve
 from eyes.headset.model.view import View
 
 GATE = 16.0  # chi-squared beyond which a click is a stray, or news
 WEAK = {Evidence.GLANCE: (1.5**2, rows.GLANCE_BIAS), Evidence.LOOK: (3.0**2, rows.LOOK_BIAS)}  # variance, bias's row
 STRAY = 8.0  # degrees; no nudge is this large
-BEYOND_PERSPECTIVE, VOUCHED = 10.0, 10  # degrees that rightly named glints never leave, and looks that show them so
+BEYOND_PERSPECTIVE = 10.0  # degrees; rightly named glints never leave a re-seat so far off
 DISCOVER_EVERY = 3  # clicks with unexplained glints
 
 
@@ -55,9 +55,9 @@ class Teacher:
             undo[0].age(5.0)
             before = _miss(undo[0], views, target, target, slack)
             if abs(before.offset) < min(undo[1], abs(miss.offset)):
-                belief, miss, seat.unconfirmed, seat.vouched = undo[0], before, True, 0
+                belief, miss, seat.unconfirmed, seat.witness = undo[0], before, True, Witness()
         size, refused, self._refused = abs(miss.offset), self._refused, None
-        unsure = seat.unconfirmed and not (size > BEYOND_PERSPECTIVE and seat.vouched >= VOUCHED)
+        unsure = seat.unconfirmed and not (size > BEYOND_PERSPECTIVE and seat.witness.vouches)
         if miss.surprise > GATE and not unsure:
             agrees = refused is not None and abs(miss.offset - refused) <= 1.5 + 0.25 * size
             self._agreeing = self._agreeing + 1 if agrees else 1
