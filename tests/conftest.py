@@ -29,3 +29,10 @@ def command():
         return subprocess.run([program, *map(str, arguments)], capture_output=True, text=True, **options)
 
     return run
+
+
+@pytest.fixture
+def no_bytecode(monkeypatch):
+    """For tests that limit file sizes: Python would leave cut-off .pyc files, which break every later import."""
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)

@@ -84,6 +84,7 @@ void bind_sights(py::module_& module) {
 }
 
 void bind_stream(py::module_& module) {
+  module.attr("HEADSET_OFF") = kHeadsetOff;
   copyable<Stream>(module, "Stream")
       .def(py::init())
       .def_readwrite("kept_seconds", &Stream::kept_seconds)

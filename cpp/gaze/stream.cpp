@@ -6,7 +6,6 @@ namespace eyes::gaze {
 namespace {
 
 // Seconds.
-constexpr double kHeadsetOff = 3;       // without frames
 constexpr double kOutOfOrder = 0.5;     // a frame from further back than this begins a new stream
 constexpr double kHold = 0.03;          // that an eye stays in the sample after its last usable frame
 constexpr double kSlowestPeriod = 0.1;  // between frames

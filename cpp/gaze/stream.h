@@ -6,6 +6,8 @@
 
 namespace eyes::gaze {
 
+inline constexpr double kHeadsetOff = 3;  // seconds without frames
+
 struct Sample : Reading {
   double t;
 };

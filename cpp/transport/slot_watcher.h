@@ -4,9 +4,8 @@
 // slot is not used again sooner than three frames later. A frame is passed on
 //   - at once, when all of it differs from the whole frame that its slot held before, but for flat runs too short to
 //     hide a burst;
-//   - failing that (whole rows are flat, or there is no noise), when the frame after next begins, or would have begun
-//   at
-//     the full rate: a camera that takes fewer frames does not write them more slowly;
+//   - failing that (whole rows are flat, or there is no noise), when the frame after next begins, or would have
+//     begun at the full rate: a camera that takes fewer frames does not write them more slowly;
 //   - never, if noise from the old frame is still in it then, or if its slot may have been reused while nobody looked.
 // A camera that is seen to write shorter or later bursts than that is held to the two facts alone.
 #pragma once

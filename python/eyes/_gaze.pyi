@@ -16,6 +16,7 @@ REACH: float
 SAG: float
 DEGREES: float
 RIM: float
+HEADSET_OFF: float
 TERMS: int
 MOST_GLINTS: int
 

@@ -76,7 +76,7 @@ def test_other_columns_take_the_type_of_their_cells(read):
     table = read("T,note,ok\n1,a,TRUE\n2,3,false\n", ["t_s", "z"], optional=["z"], aliases={"t": "t_s"})
     np.testing.assert_equal(dict(table), {"t_s": [1, 2], "note": ["a", "3"], "ok": [1, 0]})
     with pytest.raises(EyesError, match="line 2, column note"):
-        read("t,note\n1,a\n", ["t"], rest_are_numbers=True)
+        read("t,note\n1,a\n", ["t", "note"])
 
 
 @given(st.lists(st.tuples(st.text('ab=,;"\n-é', min_size=1).map(str.strip), st.integers(-(10**7), 10**7)), min_size=1))

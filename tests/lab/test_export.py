@@ -123,6 +123,7 @@ def test_exports_are_private_and_overwrite_only_when_told(export, analysis, tmp_
 
 
 @pytest.mark.parametrize("export", [export_csv, export_bids, export_pupil])
+@pytest.mark.usefixtures("no_bytecode")
 def test_an_export_that_fails_part_way_leaves_the_last_one_whole(export, analysis, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     export(analysis, "~/out")

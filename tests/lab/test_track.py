@@ -98,6 +98,7 @@ def test_command_writes_rows_and_a_private_overlay(command, video, tmp_path):
     assert stat.S_IMODE((tmp_path / "o.mp4").stat().st_mode) == 0o600
 
 
+@pytest.mark.usefixtures("no_bytecode")
 def test_an_overlay_that_does_not_fit_on_the_disk_is_an_error(command, video, tmp_path):
     arguments = "eyes", "track", video, "-o", tmp_path / "p.csv", "--overlay", tmp_path / "o.mkv"
     done = command(*arguments, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000)))

@@ -124,9 +124,11 @@ class Capture:
     @cached_property
     def clicks(self) -> list[Click]:
         """The practice clicks pressed while the frames ran, in time order; none without a practice.jsonl."""
-        if not (path := self.folder / "practice.jsonl").exists():
-            return []
-        return read_clicks(path, self.clocks, float(self.times.min()), float(self.times.max()) + 0.1)
+        return self.clicks_in(path) if (path := self.folder / "practice.jsonl").exists() else []
+
+    def clicks_in(self, log: Path) -> list[Click]:
+        """The same, from any log of the probe's."""
+        return read_clicks(log, self.clocks, float(self.times.min()), float(self.times.max()) + 0.1)
 
     def import_clicks(self, log: PathLike | None = None) -> int:
         """Makes practice.jsonl from the probe's log, if that has lines of this time. Gives their number."""

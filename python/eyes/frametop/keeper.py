@@ -3,6 +3,7 @@
 import threading
 import time
 
+from eyes._gaze import HEADSET_OFF
 from eyes.errors import EyesError
 from eyes.frametop.journal import log, log_rarely
 from eyes.frametop.state import StateFolder
@@ -11,7 +12,6 @@ from eyes.headset.calibration import Calibration
 from eyes.headset.reports import Lesson
 from eyes.headset.tracker import Tracker
 
-HEADSET_OFF = 3.0  # seconds of suspend that count as a re-seat, as that long without frames does
 SAVE_PATIENCE = 0.04  # seconds; a slower disk finishes in the background, before the frames file's ring overruns
 
 

@@ -35,7 +35,8 @@ def pursuit_target(t: float) -> Pair:
     """Where to show the moving dot `t` seconds in, for PURSUIT_SECONDS: out from the centre, both ways round."""
     phase = 2 * math.pi * max(t, 0.0) / PURSUIT_SECONDS
     grown = 1 - math.exp(-((max(t, 0.0) / 1.2) ** 2))
-    return 33 * grown * math.sin(2 * phase), 21 * grown * math.sin(3 * phase)
+    # Faster gives more catch-up saccades, each a fresh aim; eyes fall behind past 30 degrees a second.
+    return 31 * grown * math.sin(3 * phase), 20 * grown * math.sin(4 * phase)
 
 
 def dots_from_pursuit(targets: Sequence[tuple[float, float, float]], histories: Sequence[History]) -> list[Dot]:

@@ -56,3 +56,24 @@ def refuse_existing(path: PathLike, overwrite: bool) -> None:
     """Raises if writing to `path` would destroy something that the user has not given up."""
     if not overwrite and os.path.lexists(as_path(path)):
         raise EyesError(f"{path}: already exists; choose another name or use --overwrite")
+
+
+def check_file(path: PathLike, overwrite: bool) -> None:
+    """Refuses, before any slow work, a file that could not or should not be written."""
+    target = as_path(path)
+    if os.path.isdir(target):  # noqa: PTH112 (this one never raises)
+        raise EyesError(f"{path}: is a folder; name a file")
+    if not os.path.isdir(target.parent):  # noqa: PTH112
+        raise EyesError(f"{path}: there is no folder {target.parent}")
+    refuse_existing(path, overwrite)
+    check_folder(target.parent)
+
+
+def check_folder(folder: PathLike) -> None:
+    """Refuses a folder that could not be made or written in."""
+    target = as_path(folder).absolute()
+    nearest = next(filter(os.path.exists, [target, *target.parents]))
+    if not nearest.is_dir():
+        raise EyesError(f"{nearest}: is a file; this format is written to a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise EyesError(f"{nearest}: no permission to write there")

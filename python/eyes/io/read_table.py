@@ -44,12 +44,11 @@ def read_table(
     *,
     optional: Collection[str] = (),
     aliases: Mapping[str, str] | None = None,
-    rest_are_numbers: bool = False,
 ) -> Table:
     """The table in a UTF-8 file whose cells are separated by commas, semicolons or tabs.
 
     The columns named in `numbers` and `text` must exist, unless they are also `optional`, and get that type. Any other
-    column is numbers if all its cells are (`rest_are_numbers` insists on it), else text. A missing number is NaN.
+    column is numbers if all its cells are, else text. A missing number is NaN.
     Names come back in lower case with underscores ("Start Time" is "start_time"), then renamed by `aliases`.
     Titles above the header, empty rows and unnamed columns are skipped, and decimal commas are understood.
     """
@@ -78,7 +77,7 @@ def read_table(
         try:
             table[name] = _as_text(column) if name in text else _as_numbers(column, comma_is_decimal)
         except _BadCellError as error:
-            if name in numbers or rest_are_numbers:
+            if name in numbers:
                 row, cause = error.args
                 raise EyesError(f"{path}, line {lines[row]}, column {name}: {cause}") from None
             table[name] = _as_text(column)

@@ -32,11 +32,11 @@ class Table(dict[str, NDArray[Any]]):
         return len(next(iter(self.values()), ()))
 
     def rows(self) -> Iterator[tuple[Any, ...]]:
-        return zip(*(column.tolist() for column in self.values()), strict=True)
+        return zip(*(np.asarray(column).tolist() for column in self.values()), strict=True)
 
     def select(self, rows: Any) -> "Table":
         """The rows picked by a slice, a mask or indices."""
-        return Table({name: column[rows] for name, column in self.items()})
+        return Table({name: np.asarray(column)[rows] for name, column in self.items()})
 
     def to_pandas(self) -> Any:
         return _library("pandas").DataFrame(self)

@@ -29,7 +29,10 @@ def require_clicks(capture: Capture) -> list[Click]:
     """The capture's clicks, taken from the probe's log on first use. Raises an EyesError if there are none."""
     log = capture.folder / "practice.jsonl"
     if not log.exists() and paths.practice_log().exists():
-        capture.import_clicks()
+        try:
+            capture.import_clicks()
+        except EyesError:  # the disk may be full of the very capture
+            capture.clicks = capture.clicks_in(paths.practice_log())
     if not capture.clicks:
         advice = "record while clicking in Frametop's probe"
         if log.exists():

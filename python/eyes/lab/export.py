@@ -1,20 +1,18 @@
 """A capture's gaze in other software's formats."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from eyes.errors import EyesError
 from eyes.headset.gaze import Movement
 from eyes.headset.reports import Sighting
 from eyes.headset.tracker import Tracker
 from eyes.interop import bids, pupil_recording
 from eyes.interop.pupil_data import Datum, blink_datum, datums_of
 from eyes.interop.streams import Sampler
-from eyes.io.files import PathLike, as_path, refuse_existing
+from eyes.io.files import PathLike, check_file, check_folder, refuse_existing
 from eyes.io.table import Table
 from eyes.lab.analysis import Analysis
 from eyes.lab.follow import follow
@@ -49,7 +47,7 @@ def export_bids(
 ) -> None:
     """Adds a run to a new or existing dataset: a recording for each calibrated eye, left first, then the combined."""
     prefix = bids.run_prefix(root, subject, task, session=session)
-    _check_folder(prefix.parent)
+    check_folder(prefix.parent)
     for number in (1, 2, 3):  # before the slow part
         refuse_existing(bids.physio_path(prefix, number), overwrite)
     gaze, calibration = analysis.gaze, analysis.calibration
@@ -70,32 +68,11 @@ def export_bids(
 
 def export_pupil(analysis: Analysis, folder: PathLike, *, overwrite: bool = False) -> None:
     """Writes a Pupil Core recording: every frame's pupil and gaze, the blinks, and the clicks as annotations."""
-    _check_folder(folder)
+    check_folder(folder)
     for name in pupil_recording.FILES:
         refuse_existing(Path(folder, name), overwrite)
     datums = _datums(Tracker(analysis.calibration), analysis)
     pupil_recording.write_recording(folder, datums, analysis.capture.name, _unix_offset(analysis) or 0.0)
-
-
-def check_file(path: PathLike, overwrite: bool) -> None:
-    """Refuses, before any slow work, a file that could not or should not be written."""
-    target = as_path(path)
-    if os.path.isdir(target):  # noqa: PTH112 (this one never raises)
-        raise EyesError(f"{path}: is a folder; name a file")
-    if not os.path.isdir(target.parent):  # noqa: PTH112
-        raise EyesError(f"{path}: there is no folder {target.parent}")
-    refuse_existing(path, overwrite)
-    _check_folder(target.parent)
-
-
-def _check_folder(folder: PathLike) -> None:
-    """Refuses a folder that could not be made or written in."""
-    target = as_path(folder).absolute()
-    nearest = next(filter(os.path.exists, [target, *target.parents]))
-    if not nearest.is_dir():
-        raise EyesError(f"{nearest}: is a file; this format is written to a folder")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise EyesError(f"{nearest}: no permission to write there")
 
 
 def _unix_offset(analysis: Analysis) -> float | None:

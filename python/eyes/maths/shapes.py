@@ -43,5 +43,5 @@ def as_rate(rate: float | None) -> float | None:
 def _as_floats(name: str, values: ArrayLike) -> Floats:
     try:
         return np.asarray(values, float)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise EyesError(f"{name} must be an array of numbers: {error}") from error

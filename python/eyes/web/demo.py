@@ -7,6 +7,7 @@ from collections.abc import Callable
 from queue import SimpleQueue
 from typing import Any
 
+from eyes._gaze import HEADSET_OFF
 from eyes.frametop.clock import raw_clock
 from eyes.maths.arrays import Image
 from eyes.sim import Options, Wearer
@@ -17,7 +18,6 @@ LATEST_FRAME = 0.25  # a busy machine skips a frame rather than draw it later th
 LONGEST_SKIP = 1.0  # but not for so long that the tracker takes it for a re-seat,
 TASK_LOOK = 1.5  # nor this soon after a task has shown a dot
 LOOKS_ABOUT_AFTER = 3.0  # with nothing to look at
-HEADSET_OFF = 3.5  # long enough for the tracker to take it for a re-seat
 
 
 class DemoWearer:
@@ -72,7 +72,7 @@ class DemoWearer:
         self._order(self._wearer.nudge)
 
     async def reseat(self) -> None:
-        self._order(lambda: self._wearer.reseat(gap=HEADSET_OFF))
+        self._order(lambda: self._wearer.reseat(gap=HEADSET_OFF + 0.5))
 
     def _order(self, action: Callable[[], object]) -> float:
         self._orders.put((now := raw_clock(), action))

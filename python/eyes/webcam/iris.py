@@ -25,6 +25,7 @@ _VOTE_RADII = np.geomspace(0.08, 0.2, 12) * _VOTE_WIDTH  # of an iris, in a pict
 _WIDEST = 640  # pixels; in a wider picture the rim is only more blurred
 _CANDIDATES = 8
 _LEAST_LIKENESS = -2.0  # of the best candidate
+_SURE_LIKENESS = 6.0  # the candidates after such a one are not tried
 _LEAST_LIKENESS_NEAR = -3.5  # where landmarks already say that there is an iris
 _STEPS = np.linspace(-1, 1, 33)
 
@@ -55,8 +56,11 @@ def find_iris(image: ArrayLike, near: Circle | None = None) -> Iris | None:
     left, top = (at + (shrink - 1) / 2 for at in corner)
     starts = [((near[0] - left) / shrink, (near[1] - top) / shrink, near[2] / shrink)] if near else _vote(grey)
     black, white = np.quantile(grey[::3, ::3], [0.005, 0.9]).tolist()
-    levels, irises = (grey - black) / (white - black + 1), filter(None, (_refined(grey, start) for start in starts))
-    rated = [(iris_likeness(levels, iris.x, iris.y, iris.radius), iris) for iris in irises]
+    levels, rated = (grey - black) / (white - black + 1), []
+    for found in filter(None, (_refined(grey, start) for start in starts)):
+        rated.append((iris_likeness(levels, found.x, found.y, found.radius), found))
+        if rated[-1][0] > _SURE_LIKENESS:
+            break
     # Of two that look alike the longer rim is the better evidence, and the shorter may be the pupil's.
     likeness, iris = max(rated, key=lambda pair: pair[0] + 5 * math.log(pair[1].radius), default=(0.0, None))
     if not iris or likeness < (_LEAST_LIKENESS_NEAR if near else _LEAST_LIKENESS):

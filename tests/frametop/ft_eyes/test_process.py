@@ -66,6 +66,7 @@ def test_a_calibration_that_is_abandoned_fails_or_cannot_be_saved_keeps_the_old_
     assert (calibrated.state / "calibration.json").read_bytes() == saved_state["calibration.json"]
 
 
+@pytest.mark.usefixtures("no_bytecode")
 def test_a_full_disk_costs_neither_the_gaze_nor_the_saved_state(calibrated, saved_state, tmp_path):
     def room(size):
         resource.prlimit(calibrated.process.pid, resource.RLIMIT_FSIZE, (size, resource.RLIM_INFINITY))

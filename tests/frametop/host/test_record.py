@@ -58,6 +58,7 @@ def test_a_signal_ends_a_private_whole_capture(launch, command, feed, tmp_path, 
     assert again.returncode == 1 and "already exists" in again.stderr
 
 
+@pytest.mark.usefixtures("no_bytecode")
 def test_a_full_disk_leaves_whole_frames(launch, feed, tmp_path):
     def small_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (5 * FRAME_BYTES + 1000,) * 2)

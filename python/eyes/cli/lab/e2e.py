@@ -7,6 +7,7 @@ import typer
 
 from eyes.cli.console import print_table, say
 from eyes.cli.lab import bar, open_capture, run
+from eyes.io.files import check_file
 
 
 def e2e(
@@ -22,7 +23,6 @@ def e2e(
     Example: ft-eyes-e2e practice1 practice2 --dump run.msgpack
     """
     from eyes.lab.e2e import end_to_end
-    from eyes.lab.export import check_file
 
     if dump:
         check_file(dump, overwrite)

@@ -9,6 +9,7 @@ import typer
 from eyes.cli.console import print_table, say
 from eyes.cli.lab import bar, open_capture, run
 from eyes.errors import EyesError
+from eyes.io.files import check_file
 
 
 def score(
@@ -36,8 +37,6 @@ def score(
         _copy_clicks(names)
     else:
         if csv:
-            from eyes.lab.export import check_file
-
             check_file(csv, overwrite)
         calibration, tests = (None, names) if each or len(names) == 1 else (names[0], names[1:])
         _score(calibration, tests, exact, csv)

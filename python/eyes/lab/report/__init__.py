@@ -4,9 +4,8 @@ from importlib.resources import files
 
 import eyes
 from eyes.errors import EyesError
-from eyes.io.files import PathLike, as_path, replacing
+from eyes.io.files import PathLike, as_path, check_file, replacing
 from eyes.lab.analysis import Analysis
-from eyes.lab.export import check_file
 from eyes.lab.report import sections
 from eyes.lab.report.markup import Html, tag
 
