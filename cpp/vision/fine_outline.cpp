@@ -7,7 +7,9 @@ namespace {
 
 using Values = Ring<kEdgeRays>;
 constexpr int kSteps = 16;
-constexpr int kFlank = 3;  // steps from an edge to where its two sides are read
+constexpr float kLeastShading = 0.3f,
+                kEven = 0.7f;  // a slope per radius, and the share of the variance that it explains
+constexpr int kFlank = 3;      // steps from an edge to where its two sides are read
 
 // Grey levels across the outline, from inside to outside, along its normals.
 struct Band {
@@ -85,11 +87,40 @@ void find_edges(const ImageView& image, const Band& band, float dark, int block,
                                                    edges.y[block] + band.step * band.normal_y[block]));
 }
 
-// 1 for an edge from the pupil's grey to the iris's; less the more it looks like a glint, a lash or a lid.
-Values cleanliness(const Edges& edges, const Values& uncovered, float dark, float contrast) {
-  Values weight;
-  const float per_contrast = 1 / contrast;
+// Each ray's expected contrast. Shading makes it slope evenly across the pupil; a lid makes a step, and gets no
+// allowance.
+Values shaded_contrast(const Edges& edges, const Values& usable, float dark, float contrast) {
+  const auto& rays = directions<kEdgeRays>();
+  const float middle_x = mean(rays.cos, usable), middle_y = mean(rays.sin, usable);
+  Values level, expected;
   for (int block = 0; block < Values::kBlocks; ++block) {
+    level[block] = clamped((edges.outer[block] - dark) / contrast, 0, 3.5f), expected[block] = splat(contrast);
+  }
+  const float middle = mean(level, usable);
+  Floats sums[6]{};
+  for (int block = 0; block < Values::kBlocks; ++block) {
+    const Floats x = rays.cos[block] - middle_x, y = rays.sin[block] - middle_y, z = level[block] - middle;
+    const Floats products[] = {x * x, x * y, y * y, x * z, y * z, z * z};
+    for (int i = 0; i < 6; ++i) sums[i] += usable[block] * products[i];
+  }
+  const float xx = total(sums[0]), xy = total(sums[1]), yy = total(sums[2]), xz = total(sums[3]), yz = total(sums[4]);
+  const float determinant = xx * yy - xy * xy;
+  if (determinant < 0.06f * kEdgeRays * kEdgeRays) return expected;  // too short an arc to tell
+  const float by_x = (yy * xz - xy * yz) / determinant, by_y = (xx * yz - xy * xz) / determinant;
+  if (by_x * by_x + by_y * by_y < kLeastShading * kLeastShading || by_x * xz + by_y * yz < kEven * total(sums[5]))
+    return expected;
+  for (int block = 0; block < Values::kBlocks; ++block) {
+    const Floats sloped = middle + by_x * (rays.cos[block] - middle_x) + by_y * (rays.sin[block] - middle_y);
+    expected[block] *= greater(sloped, splat(0.5f));
+  }
+  return expected;
+}
+
+// 1 for an edge from the pupil's grey to the iris's; less the more it looks like a glint, a lash or a lid.
+Values cleanliness(const Edges& edges, const Values& uncovered, float dark, const Values& contrast) {
+  Values weight;
+  for (int block = 0; block < Values::kBlocks; ++block) {
+    const Floats per_contrast = 1 / contrast[block];
     const Floats rise = (edges.outer[block] - edges.inner[block]) * per_contrast;
     const Floats inside = (edges.inner[block] - dark) * per_contrast;
     const Floats glare = (greater(edges.brightest[block], edges.outer[block]) - dark) * per_contrast;
@@ -123,7 +154,7 @@ Outline fine_outline(const ImageView& image, const Ellipse& guess, float step, c
   const float contrast = quantile(edges.outer, usable, 0.5f) - dark;
   if (contrast < 1) return outline;
 
-  const Values weight = cleanliness(edges, uncovered, dark, contrast);
+  const Values weight = cleanliness(edges, uncovered, dark, shaded_contrast(edges, usable, dark, contrast));
   const float blur = band.step * contrast / std::max(mean(edges.slope, weight), contrast / kSteps);
   outline.outer = dark + contrast, outline.blur = blur / guess.radius();
   const float tolerance = 0.3f + 0.025f * guess.radius() + 0.06f * blur;
