@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from eyes.lab.analysis import Analysis
     from eyes.lab.track import track
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "Analysis",
     "Calibration",

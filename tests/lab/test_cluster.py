@@ -33,6 +33,6 @@ def test_a_dask_cluster_gives_a_serial_runs_tables_and_survives_a_bad_file(execu
     folders = [capture_copy, bad, second.folder]  # the copy has no cache, so a worker finds its pupils
     scores = score_many(folders, first, executor=executor).to_pandas()
     assert scores[scores.problem != ""].capture.tolist() == [str(bad)]
-    for folder, source in ((capture_copy, first.folder), (second.folder, second.folder)):
-        serial = score(source, first).to_pandas()
+    for folder in (capture_copy, second.folder):
+        serial = score(folder, first).to_pandas()
         assert scores[scores.capture == str(folder)][list(serial)].reset_index(drop=True).equals(serial)
