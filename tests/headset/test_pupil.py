@@ -62,6 +62,16 @@ def test_each_kind_of_hard_picture(fault):
     assert np.mean(np.array(misses) < 0.3) >= (0.7 if fault == "low contrast" else 0.9)
 
 
+@pytest.mark.parametrize("seed", range(60, 66))
+def test_a_pupil_is_kept_as_it_turns_outward_into_shading(seed):
+    rig = sim.Rig(seed, sim.Options(shading=1))
+    for eye, outward in enumerate((-1, 1)):
+        finder = eyes.PupilFinder()
+        for degrees in range(10, 30, 4):
+            truth = rig.truth(eye, pose := sim.Pose(outward * degrees))
+            assert miss(finder.find(rig.render(eye, pose)), truth.pupil) < 1 or truth.visible < 0.5
+
+
 @pytest.mark.parametrize("seed", range(50, 56))
 @pytest.mark.parametrize("rate", [15, 200])
 def test_a_blink_never_hands_over_to_the_dark_spot_and_ends_on_the_first_open_frame(seed, rate):

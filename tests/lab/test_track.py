@@ -203,7 +203,7 @@ def test_a_wrong_type_is_an_eyes_error(source, options):
 def test_every_page_of_a_tiff_stack_is_a_frame(film, tmp_path, monkeypatch):
     monkeypatch.setattr("eyes.io.frames._BYTES_AT_ONCE", 7 * 2 * film[0][0].size)
     for part, frames in enumerate(np.split(film[0], [20])):
-        cv2.imwritemulti(str(tmp_path / f"part{part}.tif"), list(frames * np.uint16(16)))
+        cv2.imwritemulti(str(tmp_path / f"part{part}.tif"), list(frames.astype(np.uint16) * 16))
     assert eyes.track(tmp_path / "part0.tif").row_count == 20
     assert eyes.track(tmp_path)["x"] == pytest.approx(eyes.track(film[0])["x"], abs=0.3, nan_ok=True)
 

@@ -112,7 +112,9 @@ def _read_physio(path: Path) -> tuple[Floats, Floats]:
         stamped = ["timestamp"] * ("timestamp" in names)
         columns = [names.index(name) for name in (*stamped, "x_coordinate", "y_coordinate")]
         with warnings.catch_warnings(action="error"):  # numpy only warns of an empty file
-            rows = np.loadtxt(path, delimiter="\t", usecols=columns, ndmin=2, converters=_number_or_missing)
+            rows = np.loadtxt(
+                path, delimiter="\t", usecols=columns, ndmin=2, converters=_number_or_missing, encoding="utf-8"
+            )
     except KeyError as error:
         raise EyesError(f"{path}: its sidecar has no {error.args[0]}") from error
     except (OSError, EOFError, ValueError, TypeError, AttributeError, Warning, zlib.error) as error:

@@ -59,6 +59,7 @@ class Inputs:
         _ = self.template  # a missing template stops the command, not each run
         size = self.jobs or min(core_count(), 8)
         batches = [runs[start : start + size] for start in range(0, len(runs), size)]
+        warnings.simplefilter("ignore", DeprecationWarning)  # those are for our libraries' makers
         warnings.showwarning = lambda message, *_, **__: say(f"warning: {message}")
         with ThreadPoolExecutor(size) as pool:
             for batch in progress(batches, description):
