@@ -245,6 +245,7 @@ def test_a_batch_stops_when_told_and_leaves_no_part_files(film, tmp_path, ending
     assert process.returncode != 0 and not list(out.iterdir())
 
 
+@pytest.mark.skipif(tuple(map(int, cv2.__version__.split(".")[:2])) < (4, 12), reason="OpenCV takes no such name")
 def test_a_name_that_is_not_utf8(command, video, tmp_path):
     (folder := tmp_path / os.fsdecode(b"caf\xe9")).mkdir()
     done = command("eyes", "track", video.rename(folder / "eye.avi"), "-o", folder, "--overlay", folder / "o.mp4")
