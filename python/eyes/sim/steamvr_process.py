@@ -34,7 +34,7 @@ _PR_SET_PTRACER = 0x59616D61
 
 def _buffer(size: int) -> Image:
     """Held by three descriptors, as SteamVR's are."""
-    descriptor = os.memfd_create("udmabuf")
+    descriptor = ctypes.CDLL(None).memfd_create(b"udmabuf", 0)  # conda's Python has no os.memfd_create
     os.ftruncate(descriptor, size)
     os.dup(descriptor)
     return np.frombuffer(mmap.mmap(descriptor, size), np.uint8)  # which keeps the third

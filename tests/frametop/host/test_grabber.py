@@ -18,6 +18,7 @@ from eyes import EyesError
 from eyes.frametop.clock import raw_clock
 from eyes.frametop.frames_file import FramesReader
 from eyes.frametop.grab.steamvr_process import Loan, borrow
+from eyes.frametop.native import library
 from eyes.frametop.want import Want, is_wanted
 from eyes.sim.steamvr import Bursts, SteamVR
 
@@ -143,14 +144,14 @@ def test_anything_at_the_want_path_is_touched_or_refused(tmp_path_factory, make,
 )
 def test_any_buffers_are_listed_once_each_and_given_back(buffers):
     def listed():
-        with Loan(os.getpid(), os.pidfd_open(os.getpid())) as loan:
+        with Loan(os.getpid(), library.eyes_pidfd_open(os.getpid())) as loan:
             loan.renew()
             return Counter(buffer.size for buffer in loan.buffers)
 
     before = listed()
     with ExitStack() as stack:
         for name, size, copies in buffers:
-            os.ftruncate(descriptor := os.memfd_create(name), size)
+            os.ftruncate(descriptor := ctypes.CDLL(None).memfd_create(name.encode(), 0), size)
             for number in [descriptor, *(os.dup(descriptor) for _ in range(copies))]:
                 stack.callback(os.close, number)
         assert listed() - before == Counter(size for _, size, _ in buffers)
@@ -165,7 +166,8 @@ def test_the_process_is_chosen_by_program_and_user_not_by_arguments(command, lau
     assert stranger.returncode == 1 and "not running" in stranger.stderr
 
     steamvr.kill()
-    holds_a_buffer = "import os; os.ftruncate(os.memfd_create('udmabuf'), 16 << 20); print(flush=True); input()"
+    holds_a_buffer = "import ctypes, os; os.ftruncate(ctypes.CDLL(None).memfd_create(b'udmabuf', 0), 16 << 20)"
+    holds_a_buffer += "; print(flush=True); input()"
     launch(steamvr.executable, "-c", holds_a_buffer, executable=sys.executable, stdin=-1).stdout.readline()
     namesake = command("ft-eyegrab", "--exe", steamvr.executable)
     assert namesake.returncode == 1 and "not running" in namesake.stderr

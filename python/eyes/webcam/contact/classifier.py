@@ -58,7 +58,7 @@ class ContactClassifier:
         terms = expand(first(rows)) if quadratic else first(rows)
         second = Scaler.fit(terms) if quadratic else None
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            model = LogisticRegression(C=1.0, class_weight="balanced", max_iter=2000)
+            model = LogisticRegression(class_weight="balanced", max_iter=2000)
             model.fit(second(terms) if second else terms, labels.astype(bool))
         return cls(first, second, model.coef_[0], float(model.intercept_[0]), np.quantile(rows, [0.01, 0.99], axis=0))
 
