@@ -11,6 +11,7 @@ from eyes import EyesError
 from eyes.maths import quality
 
 
+@patch("numpy.linalg.eig", np.linalg.eigh)  # ETDQualitizer fails on the complex vectors that newer numpy gives
 @given(st.integers(0, 10**6), st.floats(-60, 60), st.floats(-50, 50), st.floats(0.01, 5), st.floats(0, 0.4))
 def test_every_measure_agrees_with_etdqualitizer(seed, yaw, pitch, noise, lost):
     rng = np.random.default_rng(seed)
@@ -18,13 +19,11 @@ def test_every_measure_agrees_with_etdqualitizer(seed, yaw, pitch, noise, lost):
     gaze[rng.random(90) < lost] = np.nan
     azimuth, elevation = -gaze[:, 0], gaze[:, 1]  # its azimuth is positive to the right
     look = quality.measure_looks(np.arange(90) / 90, gaze, [(0, 1, yaw, pitch)])
-    with patch("numpy.linalg.eig", np.linalg.eigh):  # it fails on the complex vectors that newer numpy gives
-        bcea = etdq.bcea(azimuth, elevation)[0]
     theirs = {
         "accuracy": etdq.accuracy(azimuth, elevation, -yaw, pitch)[0],
         "rms_s2s": etdq.rms_s2s(azimuth, elevation)[0],
         "std": etdq.std(azimuth, elevation)[0],
-        "bcea": bcea,
+        "bcea": etdq.bcea(azimuth, elevation)[0],
         "data_loss": etdq.data_loss_from_invalid(azimuth, elevation),
     }
     assert {name: look[name][0] for name in theirs} == pytest.approx(theirs, rel=1e-9, abs=1e-9)
