@@ -94,7 +94,8 @@ bool FramesReader::take(bool newest, double now, Frame& frame, uint8_t* pixels) 
     Camera& camera = cameras_[chosen];
     if (fetch(chosen, camera.next++, frame, pixels)) {
       const double gap = frame.t - camera.t;
-      camera = {camera.next, frame.t, gap, std::clamp(std::min(gap, camera.gap), 0.0, kIdleAfter), now};
+      camera = {camera.next,         frame.t, gap, std::clamp(std::min(gap, camera.gap), 0.0, kIdleAfter), now,
+                now - camera.read_at};
       last_camera_ = chosen;
       active_at_ = now;
       return true;
@@ -125,7 +126,10 @@ bool FramesReader::sleep(double now, double timeout) {
   if (!mapping_.mapped() || now - active_at_ > kIdleAfter) return !watched_ready(now, std::min(timeout, kIdleSleep));
   if (now - watched_checked_at_ > kWatchStep && watched_ready(now, 0)) return false;
   const uint32_t due = 1 - last_camera_;  // the cameras take turns; a frame out of turn wakes this word too
-  const double limit = std::min(timeout, wakes_trusted_ > 0 ? kLongestSleep : time_to_next_poll(now));
+  // A writer that goes faster than real time pauses only to await a reply, so that must not take a whole sleep.
+  const double patience =
+      std::clamp(std::max(2 * cameras_[last_camera_].read_gap, now - active_at_), kWatchStep, kLongestSleep);
+  const double limit = std::min(timeout, wakes_trusted_ > 0 ? patience : time_to_next_poll(now));
   switch (sleep_while(&header().count[due], static_cast<uint32_t>(cameras_[due].next), limit)) {
     case Wakening::kWoken:
       wakes_trusted_ = 3;

@@ -53,11 +53,11 @@ class FramesReader {
 
  private:
   struct Camera {
-    uint64_t next = 0;  // the first unread frame
-    double t = 0;       // of the last frame read
-    double gap = 0;     // between the last two
-    double period = 0;  // the lesser of the last two gaps, which a dropped frame does not disturb
-    double read_at = -1e9;
+    uint64_t next = 0;                    // the first unread frame
+    double t = 0;                         // of the last frame read
+    double gap = 0;                       // between the last two
+    double period = 0;                    // the lesser of the last two gaps, which a dropped frame does not disturb
+    double read_at = -1e9, read_gap = 0;  // by our own clock
   };
 
   const FramesHeader& header() const { return *reinterpret_cast<const FramesHeader*>(data()); }

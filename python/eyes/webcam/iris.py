@@ -102,12 +102,13 @@ def _vote(grey: Grey) -> Iterator[Circle]:
     size = np.sqrt(np.hypot(*slopes) + 1e-3)  # so that one strong edge, such as a spectacle frame's, cannot win
     pad = math.ceil(_VOTE_RADII[-1]) + 1
     across, down = (np.pad(slope * outermost / size, pad) for slope in slopes)
-    outward = [dx * across + dy * down for dx, dy in _RAYS[::2]]
+    outward = [dx * across + dy * down for dx, dy in _RAYS[::2].tolist()]
     scores = np.empty((len(_VOTE_RADII), *small.shape))
     for index, radius in enumerate(_VOTE_RADII):
-        corners = np.rint(radius * _RAYS[::2] + pad).astype(int)
+        corners = np.rint(radius * _RAYS[::2] + pad).astype(int).tolist()
         votes = [o[y : y + len(small), x : x + _VOTE_WIDTH] for o, (x, y) in zip(outward, corners, strict=True)]
-        right, left = np.reshape(votes, (2, -1, *small.shape)).mean(axis=1)
+        half = len(votes) // 2
+        right, left = sum(votes[:half]) / half, sum(votes[half:]) / half
         darkness = small.mean() - cv2.blur(small, (int(1.4 * radius),) * 2)
         scores[index] = np.minimum(right, left) + 0.5 * (right + left) + 0.3 * darkness
     rows, columns = np.ogrid[: len(small), :_VOTE_WIDTH]
