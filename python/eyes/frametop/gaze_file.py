@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _SAMPLE = struct.Struct("<d2f2I12f")
-_ABSENT = (math.nan, math.nan)
+ABSENT = (math.nan, math.nan)  # the pair of an eye that is not in a sample
 _LARGEST = 1e30  # fits a float32; a comparison with it also refuses NaN
 _PROBLEMS = {
     errno.ELOOP: "it is a symbolic link",
@@ -56,7 +56,7 @@ def packed(
 ) -> bytes:
     """A sample as the file holds it; see `GazeWriter.write`."""
     flags = (right is not None) + 2 * (left is not None) + 4 * bool(taught[0]) + 8 * bool(taught[1])
-    eyes = *(_ABSENT if right is None else right), *(_ABSENT if left is None else left)
+    eyes = *(ABSENT if right is None else right), *(ABSENT if left is None else left)
     return _SAMPLE.pack(t, yaw, pitch, flags, 0, *eyes, *shifts, *pupils)
 
 
@@ -78,7 +78,7 @@ class GazeWriter(Closing):
         right: Sequence[float] | None,
         left: Sequence[float] | None,
         shifts: Sequence[float] = (0.0, 0.0, 0.0, 0.0),
-        pupils: Sequence[float] = _ABSENT * 2,
+        pupils: Sequence[float] = ABSENT * 2,
         taught: Sequence[bool] = (False, False),
     ) -> bool:
         """Publishes a sample and wakes its readers.

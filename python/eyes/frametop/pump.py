@@ -8,7 +8,7 @@ from collections.abc import Callable
 from eyes.errors import EyesError
 from eyes.frametop.clock import raw_clock
 from eyes.frametop.frames_file import Frame, FramesReader
-from eyes.frametop.gaze_file import GazeWriter, packed
+from eyes.frametop.gaze_file import ABSENT, GazeWriter, packed
 from eyes.frametop.journal import log_rarely
 from eyes.frametop.native import library
 from eyes.headset.gaze import Gaze
@@ -18,7 +18,6 @@ Witness = Callable[[Frame, Gaze | None], None]
 
 _PUMPED = struct.Struct("<d2Iii")
 _READER_GAVE_UP, _PAUSED, _REFUSED = range(3)
-_ABSENT = (math.nan, math.nan)
 
 
 class Pump:
@@ -38,7 +37,7 @@ class Pump:
         if witness or not (unattended := tracker.unattended()):
             return self._feed_one(tracker, seconds, witness)
         shifts, taught = _standing(tracker)
-        standing = packed(0, 0, 0, None, None, shifts, _ABSENT * 2, taught)
+        standing = packed(0, 0, 0, None, None, shifts, ABSENT * 2, taught)
         library.eyes_pump(self._frames.handle, unattended.address, self._gaze.handle, standing, seconds, self._pumped)
         last_at, right, left, error, end = _PUMPED.unpack(self._pumped)
         if right or left:
@@ -56,7 +55,7 @@ class Pump:
         gaze = tracker.feed(frame.camera, frame.t, frame.pixels)
         if gaze and self._frames.intact():
             shifts, taught = _standing(tracker)
-            right, left = (((seen and tracker.pupil(eye)) or _ABSENT)[:2] for eye, seen in enumerate(gaze[3:5]))
+            right, left = (((seen and tracker.pupil(eye)) or ABSENT)[:2] for eye, seen in enumerate(gaze[3:5]))
             try:
                 self._gaze.write(*gaze[:5], shifts, right + left, taught)
             except EyesError as error:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from eyes.errors import EyesError
-from eyes.io.files import PathLike, replacing
+from eyes.io.files import PathLike, as_path, replacing
 from eyes.maths.arrays import Floats
 
 LARGEST_FILE = 8 << 20  # bytes of one JSON value
@@ -37,7 +37,7 @@ def opened(path: Path) -> Iterator[BinaryIO]:
 
 
 def read_json(path: PathLike, largest: int = LARGEST_FILE) -> Any:
-    with opened(Path(path).expanduser()) as file:
+    with opened(as_path(path)) as file:
         text = file.read(largest + 1)
     if len(text) > largest:
         raise EyesError(f"{path}: larger than {largest >> 20} MB")
